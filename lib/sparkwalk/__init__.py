@@ -1,0 +1,50 @@
+"""Node embeddings for big graphs, on Spark."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from sparkwalk.errors import InputError, SparkwalkError
+
+if TYPE_CHECKING:
+    from sparkwalk.api import (
+        Evaluation,
+        Listener,
+        Summary,
+        embed,
+        evaluate_classes,
+        evaluate_links,
+        export,
+        load,
+        partition,
+        publish,
+        sample,
+        train,
+        walk,
+    )
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Evaluation",
+    "InputError",
+    "Listener",
+    "SparkwalkError",
+    "Summary",
+    "embed",
+    "evaluate_classes",
+    "evaluate_links",
+    "export",
+    "load",
+    "partition",
+    "publish",
+    "sample",
+    "train",
+    "walk",
+]
+
+
+def __getattr__(name: str) -> Any:
+    # Spark, Arrow and Numba take a second to import, which `--help` should not pay.
+    if name in __all__:
+        return getattr(import_module("sparkwalk.api"), name)
+    raise AttributeError(f"module 'sparkwalk' has no attribute {name!r}")

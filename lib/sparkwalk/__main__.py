@@ -1,0 +1,3 @@
+from sparkwalk.cli import main
+
+main()

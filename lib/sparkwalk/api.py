@@ -1,0 +1,128 @@
+"""What a program calls.
+
+Every function takes `edges` and `out` as the command line does. `edges` is a DataFrame, a path or a table
+name; leave it out to go on from what `out` last recorded. Options are named as the flags are, with
+underscores, and these are taken too:
+
+    config    a TOML file of settings
+    set       a dict of `"section.key": value`
+    spark     the session; by default that of a given DataFrame, else the active one, else a new local one
+    listener  a `Listener`, which hears of progress
+"""
+
+import os
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from pyspark.sql import DataFrame
+
+from sparkwalk.errors import InputError
+from sparkwalk.evaluation import protocols
+from sparkwalk.evaluation.results import Evaluation
+from sparkwalk.inputs.sources import Source
+from sparkwalk.stages.export import sample_rows, walk_rows, write_rows, write_word2vec
+from sparkwalk.stages.pipeline import run_until
+from sparkwalk.stages.progress import Listener, StageReport
+from sparkwalk.stages.publish import embeddings_of, published, vector_rows
+from sparkwalk.stages.read import read_labels
+from sparkwalk.stages.recorded import request
+from sparkwalk.stages.run import Run
+from sparkwalk.stages.sample import sample as sample_stage
+from sparkwalk.stages.walk import walk as walk_stage
+from sparkwalk.store.location import Location
+from sparkwalk.store.results import check_replaceable
+
+__all__ = ["Evaluation", "Listener", "StageReport", "Summary"]
+
+Place: TypeAlias = "str | os.PathLike[str]"
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What each stage read, dropped and wrote: `summary["partition"]["nodes"]`."""
+
+    stages: list[StageReport]
+
+    def __getitem__(self, stage: str) -> dict[str, Any]:
+        return {report.stage: report.facts for report in self.stages}[stage]
+
+
+def embed(edges: "Source | None" = None, out: "Place | None" = None, **options: Any) -> DataFrame:
+    """Run every stage, write `out/embeddings`, and give its rows: `id`, `vector` and `trained`."""
+    run = _until("publish", edges, out, options)
+    return vector_rows(run, published(run.folder))
+
+
+def partition(edges: "Source | None" = None, out: "Place | None" = None, **options: Any) -> Summary:
+    """Clean the edges, and cut the graph into shards."""
+    return Summary(_until("partition", edges, out, options).reports)
+
+
+def walk(edges: "Source | None" = None, out: "Place | None" = None, **options: Any) -> Summary:
+    """Run the stages up to the walks."""
+    return Summary(_until("walk", edges, out, options).reports)
+
+
+def sample(edges: "Source | None" = None, out: "Place | None" = None, **options: Any) -> Summary:
+    """Run the stages up to the positive and negative sets."""
+    return Summary(_until("sample", edges, out, options).reports)
+
+
+def train(edges: "Source | None" = None, out: "Place | None" = None, **options: Any) -> Summary:
+    """Run the stages up to the trained model, and leave `out/embeddings` as it is."""
+    return Summary(_until("train", edges, out, options).reports)
+
+
+def publish(edges: "Source | None" = None, out: "Place | None" = None, **options: Any) -> Summary:
+    """Run every stage, as `embed` does, and give the summary."""
+    return Summary(_until("publish", edges, out, options).reports)
+
+
+def load(out: Place, **options: Any) -> DataFrame:
+    """The published vectors. The DataFrame stays valid when a later run publishes others."""
+    run = request(None, out, **options).run
+    return vector_rows(run, published(run.folder))
+
+
+def evaluate_links(edges: "Source | None" = None, out: "Place | None" = None, **options: Any) -> Evaluation:
+    """Hide half the edges, embed the rest, and give the AUC of each operator and baseline."""
+    asked = request(edges, out, **options)
+    return protocols.evaluate_links(asked.run, asked.graph(record=asked.edges is not None))
+
+
+def evaluate_classes(edges: "Source | None" = None, out: "Place | None" = None, **options: Any) -> Evaluation:
+    """Give F1 by train ratio. `labels` is a DataFrame, a path or a table name."""
+    asked = request(edges, out, **options)
+    if asked.labels is None:
+        raise InputError("Evaluating classes needs --labels.")
+    labels = read_labels(asked.run, asked.labels)
+    return protocols.evaluate_classes(asked.run, asked.graph(record=asked.edges is not None), labels)
+
+
+def export(what: str, out: Place, destination: Place, **options: Any) -> Summary:
+    """Write the recorded `"walks"` or `"samples"` as Parquet, or the published vectors as `"word2vec"` text."""
+    asked, place = request(None, out, **options), Location.of(destination)
+    run = asked.run
+    if what == "word2vec":
+        write_word2vec(run, published(run.folder), place)
+    elif what in ("walks", "samples"):
+        check_replaceable(place)
+        graph = asked.graph(record=False)
+        walks = walk_stage(run, graph)
+        rows = (
+            walk_rows(run, graph, walks)
+            if what == "walks"
+            else sample_rows(run, sample_stage(run, graph, walks))
+        )
+        write_rows(run, rows, place)
+    else:
+        raise InputError(f"Export walks, samples or word2vec, not {what!r}.")
+    return Summary(run.reports)
+
+
+def _until(stage: str, edges: "Source | None", out: "Place | None", options: dict[str, Any]) -> Run:
+    asked = request(edges, out, **options)
+    if stage == "publish":
+        check_replaceable(embeddings_of(asked.run.folder))
+    run_until(stage, asked.run, asked.graph(record=True))
+    return asked.run

@@ -1,0 +1,103 @@
+"""Progress and the summary go to standard error, and results to standard output."""
+
+import json
+import sys
+from dataclasses import asdict
+from typing import Any
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.table import Table
+from rich.text import Text
+
+from sparkwalk.api import Evaluation, Listener, StageReport, Summary
+from sparkwalk.cli.summary import summarise
+
+
+class Display(Listener):
+    """A terminal gets a bar. A log gets a line for each stage, and for each quarter of a long one."""
+
+    def __init__(self, quiet: bool) -> None:
+        self._console = _console(sys.stderr, quiet)
+        columns = TextColumn("{task.description:<12}"), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
+        self._bars = Progress(
+            *columns,
+            console=self._console,
+            transient=True,
+            disable=not self._console.is_terminal,
+            redirect_stdout=False,
+        )
+        self._task = self._bars.add_task("starting", total=None)
+        self._quarters = 0
+        self._reports: list[StageReport] = []
+
+    def __enter__(self) -> "Display":
+        self._bars.start()
+        return self
+
+    def __exit__(self, failure: Any, *_: Any) -> None:
+        if not self._bars.disable:
+            self._bars.stop()
+        if failure is None and self._reports:
+            table = Table.grid(padding=(0, 2))
+            table.add_column(style="bold", no_wrap=True)
+            table.add_column(justify="right", no_wrap=True)
+            table.add_column(overflow="fold")
+            for row in summarise(self._reports):
+                table.add_row(*map(Text, row))
+            _print(self._console, table)
+
+    def started(self, stage: str) -> None:
+        self._bars.remove_task(self._task)
+        self._task, self._quarters = self._bars.add_task(stage, total=None), 0
+        if self._bars.disable:
+            self._console.print(f"{stage} …")
+
+    def advanced(self, stage: str, share: float) -> None:
+        if share:
+            self._bars.update(self._task, total=1, completed=share)
+        slow = (self._bars.tasks[0].elapsed or 0) > 5
+        if self._bars.disable and slow and int(share * 4) > self._quarters:
+            self._quarters = int(share * 4)
+            self._console.print(f"{stage} {share:.0%}")
+
+    def finished(self, report: StageReport) -> None:
+        self._reports.append(report)
+
+
+def show_result(result: Summary | Evaluation, as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(result.to_dict() if isinstance(result, Evaluation) else asdict(result)))
+    elif isinstance(result, Evaluation):
+        _print(_console(sys.stdout), _scores(result))
+
+
+def _scores(result: Evaluation) -> Table:
+    means, spread = result.means, result.spread
+
+    def cell(measure: str, name: str) -> str:
+        return f"{means[measure][name]:.4f}" + (f" ± {spread[measure][name]:.4f}" if spread else "")
+
+    if result.kind == "links":
+        table = Table("scorer", "AUC", box=None, pad_edge=False)
+        for measure, values in means.items():
+            for name in values:
+                table.add_row(name + " (baseline)" * (measure == "baselines"), cell(measure, name))
+    else:
+        ratios = list(means["micro_f1"])
+        table = Table("train ratio", *ratios, box=None, pad_edge=False)
+        for measure in means:
+            table.add_row(measure, *(cell(measure, ratio) for ratio in ratios))
+    return table
+
+
+def _console(stream: Any, quiet: bool = False) -> Console:
+    # A log has no width to wrap at.
+    return Console(file=stream, quiet=quiet, highlight=False, width=None if stream.isatty() else 1000)
+
+
+def _print(console: Console, table: Table) -> None:
+    with console.capture() as captured:
+        console.print(table)
+    if not console.quiet:
+        print("\n".join(line.rstrip() for line in captured.get().splitlines()), file=console.file)

@@ -1,0 +1,112 @@
+"""The commands, and a flag for every setting."""
+
+import argparse
+import difflib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+from sparkwalk import __version__
+from sparkwalk.errors import InputError
+from sparkwalk.settings import SETTINGS
+from sparkwalk.settings.kinds import SWITCH
+
+
+@dataclass(frozen=True)
+class _Verb:
+    function: str
+    places: str
+    help: str
+
+
+_VERBS = {
+    "embed": _Verb("publish", "[EDGES] OUT", "run every stage, and write OUT/embeddings"),
+    "partition": _Verb("partition", "[EDGES] OUT", "clean the edges, and cut the graph into shards"),
+    "walk": _Verb("walk", "[EDGES] OUT", "stop after the walks"),
+    "sample": _Verb("sample", "[EDGES] OUT", "stop after the positive and negative sets"),
+    "train": _Verb("train", "[EDGES] OUT", "stop after training"),
+    "publish": _Verb("publish", "[EDGES] OUT", "finish the stages, and write OUT/embeddings"),
+    "evaluate links": _Verb("evaluate_links", "[EDGES] OUT", "hide edges, embed the rest, and report AUC"),
+    "evaluate classes": _Verb("evaluate_classes", "[EDGES] OUT", "predict --labels, and report F1"),
+    "export": _Verb("export", "walks|samples|word2vec OUT DEST", "write them in your own ids"),
+}
+
+
+@dataclass(frozen=True)
+class Command:
+    function: str
+    """Of `sparkwalk.api`."""
+    places: list[str]
+    options: dict[str, Any]
+    json: bool
+    quiet: bool
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See `sparkwalk --help`.")
+
+
+def parse(arguments: Sequence[str] | None) -> Command:
+    parser = _build()
+    parsed, unknown = parser.parse_known_intermixed_args(arguments)
+    if flags := [word.partition("=")[0] for word in unknown if word.startswith("-")]:
+        known = [setting.flag for setting in SETTINGS.values()] + ["--config", "--set", "--json", "--quiet"]
+        raise InputError(f"There is no flag {flags[0]}. Did you mean {_nearest(flags[0], known)}?")
+    options = vars(parsed)
+    words = options.pop("words") + unknown
+    if not words:
+        parser.error("Give a command")
+    name = words[0] if words[0] in _VERBS else " ".join(words[:2])
+    if name not in _VERBS:
+        raise InputError(f"There is no command `{name}`. Did you mean `{_nearest(name, list(_VERBS))}`?")
+    verb, places = _VERBS[name], words[len(name.split()) :]
+    most = len(verb.places.split())
+    if not most - verb.places.count("[") <= len(places) <= most:
+        hint = " Put a glob in quotes, so that the shell leaves it alone." if len(places) > most else ""
+        raise InputError(f"Usage: sparkwalk {name} {verb.places} [options].{hint}")
+
+    if malformed := [pair for pair in options["set"] if "=" not in pair]:
+        raise InputError(f"--set takes section.key=value, not {malformed[0]!r}.")
+    options["set"] = dict(pair.split("=", 1) for pair in options["set"])
+    json, quiet = options.pop("json"), options.pop("quiet")
+    return Command(verb.function, places, options, json, quiet)
+
+
+def _nearest(word: str, known: list[str]) -> str:
+    return difflib.get_close_matches(word, known, 1, 0)[0]
+
+
+def _build() -> argparse.ArgumentParser:
+    usages = {f"{name} {verb.places}": verb.help for name, verb in _VERBS.items()}
+    commands = "\n".join(f"  {usage:<{max(map(len, usages))}}  {text}" for usage, text in usages.items())
+    parser = _Parser(
+        prog="sparkwalk",
+        usage="sparkwalk COMMAND [EDGES] OUT [options]",
+        description=f"Node embeddings for big graphs, on Spark.\n\ncommands:\n{commands}\n\n"
+        "EDGES is a file, folder, glob or table. Without it, a command goes on from what OUT last recorded.",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.add_argument("words", nargs="*", help=argparse.SUPPRESS)
+    parser.add_argument("--version", action="version", version=f"sparkwalk {__version__}")
+    parser.add_argument("--config", metavar="FILE", help="A TOML file of settings. Flags override it.")
+    parser.add_argument(
+        "--set", metavar="SECTION.KEY=VALUE", action="append", default=[], help="Any setting."
+    )
+    parser.add_argument("--json", action="store_true", help="Print the result as one JSON object.")
+    parser.add_argument("--quiet", action="store_true", help="No progress bars, and no summary.")
+    groups: dict[str, Any] = {}
+    for setting in SETTINGS.values():
+        section = setting.key.partition(".")[0]
+        if section not in groups:
+            groups[section] = parser.add_argument_group(section)
+        text = setting.help
+        if setting.kind is SWITCH:
+            groups[section].add_argument(setting.flag, action=argparse.BooleanOptionalAction, help=text)
+            continue
+        if setting.default is not None:
+            text += f" [{setting.shown_default}]"
+        choices = setting.kind.expects.replace(" | ", "|")
+        groups[section].add_argument(setting.flag, metavar=choices if "|" in choices else "VALUE", help=text)
+    return parser

@@ -1,0 +1,96 @@
+"""Put what each stage read, dropped and wrote into words."""
+
+from collections.abc import Callable
+
+from sparkwalk.stages.progress import StageReport
+from sparkwalk.store.folder import Facts
+
+
+def summarise(reports: list[StageReport]) -> list[tuple[str, str, str]]:
+    """Stage, time and description. Of a stage that ran for each repeat, the first stands for all."""
+    rows = []
+    for stage in dict.fromkeys(report.stage for report in reports):
+        own = [report for report in reports if report.stage == stage]
+        facts = own[0].facts
+        if stage == "partition":
+            read = next(report.facts for report in reports if report.stage == "read")
+            facts = {**facts, "repeats": read["usable"] - facts["edges"]}
+        seconds = (
+            "reused"
+            if all(report.reused for report in own)
+            else f"{sum(report.seconds for report in own):.1f} s"
+        )
+        rows.append((stage, seconds, "; ".join(filter(None, _WORDS.get(stage, lambda _: [])(facts)))))
+    return rows
+
+
+def _count(number: int, noun: str, rest: str = "") -> str:
+    """Nothing for none."""
+    plural = noun if number == 1 else noun + ("es" if noun.endswith("s") else "s")
+    return f"{number:,} {plural} {rest}".strip() if number else ""
+
+
+def _read(facts: Facts) -> list[str]:
+    weights = {None: "no weights", "count": "weighted by repeats"}
+    unused = facts["unused_columns"]
+    return [
+        _count(facts["rows"], "row", "below a header" if facts["header"] else ""),
+        f"{facts['id_type']} ids",
+        weights.get(facts["weight"], f"weights from {facts['weight']}"),
+        f"not used: {', '.join(unused[:5])}{', …' * (len(unused) > 5)}" if unused else "",
+        _count(facts["skipped_lines"], "comment or title line", "skipped"),
+        _count(facts["self_loops"], "self-loop", "dropped"),
+        _count(facts["zero_weights"], "zero weight", "dropped"),
+        _count(facts["bad_rows"], "bad row", "skipped"),
+    ]
+
+
+def _train(facts: Facts) -> list[str]:
+    return [
+        f"{facts['model']} in {_count(facts['dimensions'], 'dimension')}",
+        _count(facts["threads"], "thread", f"on {_count(facts['workers'], 'worker')}"),
+        facts["transport"] and f"by {facts['transport']}",
+        _count(facts["idle_cores"] or 0, "core", "idle (see --workers, --threads and --shards)"),
+    ]
+
+
+def _split(facts: Facts) -> list[str]:
+    return [
+        f"{facts['hidden']:,} of {_count(facts['edges'], 'edge')} hidden",
+        "more would split a component" if facts["hidden"] < facts["wanted"] else "",
+        _count(facts["non_edges"], "non-edge", "drawn"),
+    ]
+
+
+def _written(facts: Facts) -> list[str]:
+    return [_count(facts["rows"], "row", f"in {facts['path']}")]
+
+
+_WORDS: dict[str, Callable[[Facts], list[str]]] = {
+    "read": _read,
+    "partition": lambda facts: [
+        _count(facts["nodes"], "node"),
+        _count(facts["edges"], "directed edge" if facts["directed"] else "edge"),
+        _count(facts["repeats"], "repeated row", "merged"),
+        _count(facts["nodes"] - facts["linked"], "node", "with no edge"),
+        _count(facts["shards"], "shard"),
+    ],
+    "walk": lambda facts: [_count(facts["walks"], f"{facts['kind']} walk", f"of {facts['length']}")],
+    "sample": lambda facts: [_count(facts["visits"], "visit", "counted")],
+    "pairs": lambda facts: [f"positive and negative sets stored for {_count(facts['episodes'], 'episode')}"],
+    "train": _train,
+    "publish": _written,
+    "export": _written,
+    "split": _split,
+    "read-labels": lambda facts: [
+        _count(facts["blank"], "empty label"),
+        _count(facts["bad_rows"], "bad row", "skipped"),
+    ],
+    "labels": lambda facts: [
+        _count(facts["labelled"], "node", f"in {_count(len(facts['classes']), 'class')}"),
+        "multi-label" if facts["multi_label"] else "",
+        _count(facts["unknown_nodes"], "unknown node", "left out"),
+        _count(facts["isolated_nodes"], "node", "with no edge left out"),
+        _count(facts["unlabelled_nodes"], "node", "with no label"),
+    ],
+}

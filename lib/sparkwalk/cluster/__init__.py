@@ -1,0 +1,1 @@
+"""Running work on Spark: sessions, tasks, and the barrier launch with its transports."""

@@ -1,0 +1,86 @@
+"""Run Python functions as Spark tasks, through the DataFrame API alone, and collect small results."""
+
+import pickle
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
+
+import pyarrow as pa
+from pyspark import TaskContext
+from pyspark.sql import DataFrame, SparkSession
+from threadpoolctl import threadpool_limits
+
+from sparkwalk.errors import SparkwalkError
+from sparkwalk.store.location import Location
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def map_parts(frame: DataFrame, work: Callable[[Iterator[pa.RecordBatch]], R]) -> list[R]:
+    """Apply `work` to each partition, and give the results in partition order."""
+
+    def task(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        result: R | SparkwalkError
+        try:
+            # BLAS must neither spread over other tasks' cores nor sum in an order that depends on them.
+            with threadpool_limits(1):
+                result = work(batches)
+        except SparkwalkError as error:  # a retry would not help, and Spark would bury the message
+            result = error
+        for _ in batches:  # Spark reuses only a Python worker that has read all its input
+            pass
+        yield pack(result)
+
+    return unpack(frame.mapInArrow(task, RESULT).collect())
+
+
+def run_tasks(spark: SparkSession, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    """Apply `work` to each item, in a task of its own."""
+    return map_parts(numbered(spark, len(items)), lambda batches: work(items[next(batches)[0][0].as_py()]))
+
+
+def stream_tasks(
+    spark: SparkSession, work: Callable[[T], Iterator[dict[str, Any]]], items: Sequence[T], schema: str
+) -> DataFrame:
+    """The rows that `work` yields for each item. Spark cannot know how many: join them with a hint."""
+
+    def task(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for batch in batches:
+            with threadpool_limits(1):
+                for columns in work(items[batch[0][0].as_py()]):
+                    yield from pa.table(columns).to_batches(2**16)
+
+    return numbered(spark, len(items)).mapInArrow(task, schema)
+
+
+def read_files(spark: SparkSession, files: Sequence[Location], schema: str) -> DataFrame:
+    """Giving the schema saves Spark a job to infer it."""
+    return spark.read.schema(schema).parquet(*(file.for_spark for file in files))
+
+
+def gather(batches: Iterator[pa.RecordBatch]) -> pa.Table | None:
+    """A whole partition, or None if it is empty."""
+    everything = [batch for batch in batches if len(batch)]
+    return pa.Table.from_batches(everything) if everything else None
+
+
+def numbered(spark: SparkSession, count: int) -> DataFrame:
+    return spark.range(0, count, 1, count)
+
+
+RESULT = "part int, result binary"
+
+
+def pack(result: Any) -> pa.RecordBatch:
+    part = TaskContext.get().partitionId()  # type: ignore[union-attr]
+    return pa.record_batch(
+        [pa.array([part], pa.int32()), pa.array([pickle.dumps(result)])], ["part", "result"]
+    )
+
+
+def unpack(rows: list[Any]) -> list[Any]:
+    results = [pickle.loads(row.result) for row in sorted(rows, key=lambda row: row.part)]
+    for result in results:
+        if isinstance(result, SparkwalkError):
+            raise result
+    return results

@@ -1,0 +1,97 @@
+"""Bring pairs of nodes together with their vectors, without shuffling the vectors.
+
+The nodes fall into a few bands, by `node % bands`. A block holds pairs of two bands, so its task loads only those.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from sparkwalk.cluster.tasks import gather, map_parts
+from sparkwalk.evaluation.holdout import Holdout
+from sparkwalk.stages.partition import node_numbers
+from sparkwalk.stages.run import Run
+from sparkwalk.store.folder import Facts, Files, Manifest
+from sparkwalk.store.graph import Graph
+from sparkwalk.store.location import Location
+from sparkwalk.store.parts import read_part, to_array, write_part
+from sparkwalk.store.vectors import Vectors
+
+NODES_PER_BAND = 2**20
+PAIRS_PER_BLOCK = 2**21
+
+
+@dataclass
+class Band:
+    """Node `n` is its row `n // bands`."""
+
+    model: Vectors
+    number: int
+    bands: int
+
+    @cached_property
+    def vectors(self) -> np.ndarray:
+        return self._interleave([self.model.read(shard)[0] for shard in self._shards])
+
+    @cached_property
+    def neighbours(self) -> tuple[np.ndarray, np.ndarray]:
+        """All the rows' neighbours, and where each row's begin and end."""
+        shards = [self.model.graph.adjacency(shard) for shard in self._shards]
+        spans, start = [], 0
+        for edges in shards:
+            ends = start + np.cumsum(edges.degree)
+            spans.append(np.column_stack([ends - edges.degree, ends]))
+            start += len(edges.neighbour)
+        return np.concatenate([edges.neighbour for edges in shards]), self._interleave(spans)
+
+    @property
+    def _shards(self) -> range:
+        return range(self.number, self.model.graph.shards, self.bands)
+
+    def _interleave(self, shards: list[np.ndarray]) -> np.ndarray:
+        rows = np.empty((sum(map(len, shards)), shards[0].shape[1]), shards[0].dtype)
+        for index, shard in enumerate(shards):
+            rows[index :: len(shards)] = shard
+        return rows
+
+
+class Block:
+    def __init__(self, blocks: Manifest, index: int, model: Vectors) -> None:
+        table, bands = read_part(blocks.file("blocks", index)), blocks.facts["bands"]
+        self.rows, numbers = np.divmod(np.stack([table["low"], table["high"]]), bands)
+        self.edge, self.test = to_array(table["edge"]), to_array(table["test"])
+        distinct = {number: Band(model, number, bands) for number in numbers[:, 0].tolist()}
+        self.sides = [distinct[number] for number in numbers[:, 0].tolist()]
+
+
+def lay_out(run: Run, holdout: Holdout, kept: Graph) -> Manifest:
+    """The holdout's pairs, in the kept graph's numbers, in one file for each block."""
+    bands = min(kept.shards, 2 ** math.ceil(math.log2(max(1, kept.nodes / NODES_PER_BAND))))
+    pairs = holdout.manifest.facts["edges"] + holdout.manifest.facts["non_edges"]
+    slices = math.ceil(pairs / PAIRS_PER_BLOCK / bands**2)
+
+    def build(folder: Location) -> tuple[Files, Facts]:
+        rows, numbers = holdout.pairs(run), node_numbers(run, kept)
+        for name, number in (("source", "low"), ("target", "high")):
+            rows = rows.join(numbers.selectExpr(f"id AS {name}", f"node AS {number}"), name)
+        block = f"(low % {bands} * {bands} + high % {bands}) * {slices} + pmod(hash(low, high), {slices}) AS block"
+        rows = rows.selectExpr("low", "high", "edge", "test", block)
+
+        def write(batches: Iterator[pa.RecordBatch]) -> list[str]:
+            if (table := gather(batches)) is None:
+                return []
+            table = table.sort_by([(name, "ascending") for name in ("block", "low", "high")])
+            blocks, starts, sizes = np.unique(table["block"], return_index=True, return_counts=True)
+            return [
+                write_part(folder, f"block-{block:08}", [table.slice(*span)])
+                for block, *span in zip(blocks, starts, sizes)
+            ]
+
+        names = map_parts(rows.repartition(math.ceil(pairs / PAIRS_PER_BLOCK), "block"), write)
+        return {"blocks": sorted(name for part in names for name in part)}, {"bands": bands, "pairs": pairs}
+
+    return run.stage("blocks", [holdout.manifest.key, kept.manifest.key, bands, slices], build)

@@ -1,0 +1,65 @@
+"""Sums over examples, which is all that the classifiers and F1 ask of the cluster.
+
+Small examples fit in a task, and then each experiment runs whole in one, side by side with the others.
+Otherwise the driver steers each experiment, and every sum is a Spark job over the parts.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import reduce
+from typing import Any, TypeVar
+
+import numpy as np
+from pyspark.sql import SparkSession
+
+from sparkwalk.cluster.tasks import run_tasks
+from sparkwalk.kernels.runs import even_runs
+
+P = TypeVar("P")
+R = TypeVar("R")
+
+TASK_BYTES = 2**29
+BATCH_ROWS = 4096
+_MOST_TASKS = 16
+
+Batch = tuple[np.ndarray, np.ndarray]
+"""Features, and a 0/1 column for each class."""
+Total = Callable[[Callable[[np.ndarray, np.ndarray], tuple[Any, ...]]], tuple[Any, ...]]
+"""Applies a function to every batch, and adds up the results, entry by entry."""
+Examples = Callable[[Callable[[P], Iterable[Batch]]], Total]
+"""Takes the way from a loaded part to its batches."""
+
+
+def run_experiments(
+    spark: SparkSession,
+    parts: Sequence[Callable[[], P]],
+    size: int,
+    experiments: Sequence[Callable[[Examples[P]], R]],
+) -> list[R]:
+    """`parts` load the data, which takes `size` bytes in all."""
+
+    def on_spark(batches: Callable[[P], Iterable[Batch]]) -> Total:
+        return lambda term: _add(
+            run_tasks(spark, lambda load: _add(term(*batch) for batch in batches(load())), parts)
+        )
+
+    def in_task(run: range) -> list[R]:
+        loaded = [load() for load in parts]
+
+        def in_memory(batches: Callable[[P], Iterable[Batch]]) -> Total:
+            held = [list(batches(part)) for part in loaded]
+            return lambda term: _add(_add(term(*batch) for batch in part) for part in held)
+
+        return [experiments[index](in_memory) for index in run]
+
+    if size > TASK_BYTES:
+        return [experiment(on_spark) for experiment in experiments]
+    runs = even_runs(range(len(experiments)), min(_MOST_TASKS, len(experiments)))
+    return [result for results in run_tasks(spark, in_task, runs) for result in results]
+
+
+def _add(terms: Iterable[tuple[Any, ...]]) -> tuple[Any, ...]:
+    return reduce(
+        lambda total, term: tuple(a + b for a, b in zip(total, term)) if total and term else total or term,
+        terms,
+        (),
+    )

@@ -1,0 +1,93 @@
+"""Decide which columns of an edge table are the ends, and which the weight."""
+
+import re
+from dataclasses import dataclass
+
+from sparkwalk.errors import InputError
+from sparkwalk.inputs.layout import is_number
+from sparkwalk.inputs.table import Table, describe, find_column, word
+from sparkwalk.settings import EdgeSettings
+
+
+def _spellings(names: str) -> set[str]:
+    return {name + suffix for name in names.split() for suffix in ("", "id", "node", "nodeid")}
+
+
+_SOURCES = _spellings("src source from node1 id1")
+_TARGETS = _spellings("dst dest destination target tgt to node2 id2")
+_WEIGHTS = {"weight", "weights"}
+
+_THINGS = {
+    *("user", "customer", "member", "person", "author", "actor", "student", "patient", "buyer", "account"),
+    *("item", "product", "movie", "film", "book", "song", "track", "artist", "paper", "group", "tag", "sku"),
+}
+# Words for the part that a node plays in an edge, which say nothing of its kind.
+_ROLE = re.compile(
+    "src|source|dst|dest|target|^from|^to|from$|to$|friend|follow|cit(ed|ing)|parent|child|send|rec(eiv|ip)|"
+    "call|other|related|neighbo|origin|start|end$|left|right|head|tail|first|second|pay|node"
+)
+
+
+@dataclass(frozen=True)
+class Ends:
+    source: int
+    target: int
+    weight: int | None
+    two_kinds: bool
+    """Whether the ends are named for two kinds of thing, such as users and items."""
+
+
+def known_names(settings: EdgeSettings) -> set[str]:
+    given = [settings.source, settings.target, settings.weight]
+    return _SOURCES | _TARGETS | _WEIGHTS | {word(name) for name in given if name and not name.isdecimal()}
+
+
+def choose_ends(table: Table, settings: EdgeSettings) -> Ends:
+    names = [word(name) for name in table.header or []]
+
+    def named(candidates: set[str]) -> int | None:
+        found = [index for index, name in enumerate(names) if name in candidates]
+        return found[0] if len(found) == 1 else None
+
+    source = find_column(table, settings.source, "--source") if settings.source else named(_SOURCES)
+    target = find_column(table, settings.target, "--target") if settings.target else named(_TARGETS)
+    if settings.source and not settings.target and target == source:
+        target = None
+    if settings.target and not settings.source and target == source:
+        source = None
+
+    weight = named(_WEIGHTS)
+    if not names and table.width == 3 and 2 not in (source, target):
+        third = [row[2] for row in table.sample if row[2]]
+        if settings.weight or sum(map(is_number, third)) * 2 >= len(third):
+            weight = 2
+    if weight in (source, target):
+        weight = None
+    if settings.weight not in (None, "none", "count"):
+        weight = find_column(table, str(settings.weight), "--weight")
+
+    free = [index for index in range(table.width) if index not in (source, target, weight)]
+    if [source, target].count(None) not in (0, len(free)):
+        raise InputError(
+            f"{table.name} has {describe(table)}. Name the two ends with --source and --target, "
+            "and any weight with --weight."
+        )
+    source = free.pop(0) if source is None else source
+    target = free.pop(0) if target is None else target
+    if len({source, target, weight}) < 3:
+        raise InputError("--source, --target and --weight must name different columns.")
+    two_kinds = table.header is not None and _two_kinds(table.header[source], table.header[target])
+    return Ends(source, target, None if settings.weight in ("none", "count") else weight, two_kinds)
+
+
+def _two_kinds(*names: str) -> bool:
+    words = [word(re.sub(r"(?i)\d+|(^|[\W_])[ab]($|[\W_])", "", name)) for name in names]
+    stems = [name.removesuffix("id") for name in words]
+    if (
+        stems[0] in stems[1]
+        or stems[1] in stems[0]
+        or min(map(len, stems)) < 2
+        or any(map(_ROLE.search, stems))
+    ):
+        return False
+    return all(stem in _THINGS or stem != name for stem, name in zip(stems, words))

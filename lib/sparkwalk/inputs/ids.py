@@ -1,0 +1,47 @@
+"""The id column of a table about nodes. Its ids are matched to the graph's as text, so `7` meets `"7"`."""
+
+import re
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyspark.sql import Column
+from pyspark.sql import functions as F
+
+from sparkwalk.errors import InputError
+from sparkwalk.inputs.table import Table, describe, find_column, word
+
+ID_NAMES = {"id", "node", "nodeid", "vertex", "vertexid"}
+
+
+def is_linqs(table: Table) -> bool:
+    """A `.content` file has an id, the features, and the class."""
+    return table.header is None and bool(re.search(r"\.content(\.\w+)?$", table.name))
+
+
+def find_id_column(table: Table, wanted: str | None, flag: str, taken: int | None = None) -> int:
+    """The column that the user names, else one named like an id, else the first."""
+    if wanted:
+        return find_column(table, wanted, flag)
+    free = [index for index in range(table.width) if index != taken]
+    named = [index for index in free if table.header and word(table.header[index]) in ID_NAMES]
+    if len(named) > 1 or not free:
+        raise InputError(f"{table.name} has {describe(table)}. Name the ids with {flag}.")
+    return (named or free)[0]
+
+
+def as_text(values: pa.Array) -> pa.Array:
+    """Whole numbers lose their point, since a column with gaps often comes as floating point."""
+    if pa.types.is_nested(values.type):
+        raise InputError(f"Expected numbers or text, not a column of {values.type}.")
+    text = values.cast(pa.string())
+    if pa.types.is_floating(values.type):
+        whole = pc.and_(pc.equal(pc.floor(values), values), pc.less(pc.abs(values), 2.0**63))
+        return pc.if_else(whole, pc.if_else(whole, values, None).cast(pa.int64()).cast(pa.string()), text)
+    return pc.replace_substring_regex(text, r"\.0+$", "") if pa.types.is_decimal(values.type) else text
+
+
+def id_as_text(id_type: str) -> Column:
+    """The same spelling of the graph's `id` column."""
+    if id_type.startswith(("float", "double", "decimal")):
+        return F.expr("IF(id % 1 = 0, CAST(try_cast(id AS decimal(38, 0)) AS string), CAST(id AS string))")
+    return F.col("id").cast("string")

@@ -1,0 +1,104 @@
+"""Check a label table, and copy it into the run folder as `id, label, depth`."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyspark.sql import SparkSession
+
+from sparkwalk.errors import InputError
+from sparkwalk.inputs.content import digest, fingerprint
+from sparkwalk.inputs.ids import ID_NAMES, as_text, find_id_column, is_linqs
+from sparkwalk.inputs.layout import Hints
+from sparkwalk.inputs.sources import Source, open_table
+from sparkwalk.inputs.table import BadRows, Chunk, Table, describe, find_column, is_missing, word
+from sparkwalk.settings import Settings
+from sparkwalk.store.folder import Facts, Files
+from sparkwalk.store.location import Location
+from sparkwalk.store.parts import write_part
+
+MAX_DEPTH = 32
+LABEL_NAMES = {"label", "labels", "class", "category", "group", "groupid", "community", "topic", "y"}
+
+
+def open_labels(
+    source: Source, session: Callable[[], SparkSession], settings: Settings
+) -> tuple[Table, list[int]]:
+    """The table, and its id and label columns."""
+    labels = settings.labels
+    known = (
+        ID_NAMES
+        | LABEL_NAMES
+        | {word(name) for name in (labels.column, labels.id_column) if name and not name.isdecimal()}
+    )
+    table = open_table(
+        source, session, settings.text.encoding, Hints(labels.header, labels.delimiter, known, "label-")
+    )
+    label = find_column(table, labels.column, "--label-column") if labels.column else None
+    if label is None and is_linqs(table):
+        label = table.width - 1
+    if label is None and table.width == 2 and table.header and word(table.header[0]) in LABEL_NAMES:
+        label = 0
+    if label is None and table.width != 2:
+        raise InputError(f"{table.name} has {describe(table)}. Name the labels with --label-column.")
+    identifier = find_id_column(table, labels.id_column, "--label-id-column", label)
+    return table, [identifier, 1 - identifier if label is None else label]
+
+
+def copy_labels(
+    spark: SparkSession, table: Table, columns: list[int], settings: Settings, folder: Location
+) -> tuple[Files, Facts]:
+    separator = settings.labels.separator
+
+    def work(chunks: Iterator[Chunk]) -> tuple[str, BadRows, int, int]:
+        bad, content, blank = BadRows(), 0, 0
+
+        def rows() -> Iterator[dict[str, pa.Array]]:
+            nonlocal content, blank
+            for chunk in chunks:
+                ids, labels = chunk.columns
+                bad.add_malformed(chunk)
+                bad.add(chunk, nameless := is_missing(ids), "the id is missing")
+                given = ~nameless & ~is_missing(labels)
+                blank += int((~nameless & ~given).sum())
+                for level in _levels(as_text(ids.filter(given)), labels.filter(given), separator):
+                    content += fingerprint(list(level.values()))
+                    yield level
+
+        return write_part(folder, "labels", rows()), bad, content, blank
+
+    names, bad, content, blank = zip(*table.scan(spark, columns, 1, work))
+    skipped = sum(bad, BadRows())
+    skipped.refuse(table.name, settings.edges.skip_bad_rows)
+    if not sum(content):
+        raise InputError(f"{table.name} has no labels.")
+    facts = {"content": digest(sum(content)), "bad_rows": skipped.count, "blank": sum(blank)}
+    return {"labels": [name for name in names if name]}, facts
+
+
+def _levels(ids: pa.Array, labels: pa.Array, separator: str | None) -> Iterator[dict[str, pa.Array]]:
+    """A path gives its node a label at each depth, which is the whole path down to there."""
+    if pa.types.is_list(labels.type) or pa.types.is_large_list(labels.type):
+        # So that ["a/b"] and ["a", "b"] stay two labels.
+        steps = pc.replace_substring_regex(as_text(labels.flatten()), r"[\\/]", r"\\\0")
+        owners, separator = pc.list_parent_indices(labels), "/"
+    elif separator:
+        paths = pc.split_pattern(as_text(labels), separator)
+        steps, owners = pc.utf8_trim_whitespace(paths.flatten()), pc.list_parent_indices(paths)
+    else:
+        yield {"id": ids, "label": as_text(labels), "depth": pa.array(np.ones(len(ids), np.int32))}
+        return
+    given = ~is_missing(steps)
+    depths = np.bincount(np.asarray(owners)[given], minlength=len(ids))
+    if depths.max(initial=0) > MAX_DEPTH:
+        raise InputError(f"A label path has {depths.max()} levels, and the limit is {MAX_DEPTH}.")
+    paths = pa.ListArray.from_arrays(np.concatenate([[0], np.cumsum(depths)]), steps.filter(given))
+    for depth in range(1, depths.max(initial=0) + 1):
+        deep = depths >= depth
+        label = pc.binary_join(pc.list_slice(paths.filter(deep), 0, depth), separator)
+        yield {
+            "id": ids.filter(deep),
+            "label": label,
+            "depth": pa.array(np.full(len(label), depth, np.int32)),
+        }

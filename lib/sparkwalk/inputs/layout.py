@@ -1,0 +1,201 @@
+"""Work out from a text file's first lines where its table begins, and what separates the columns."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from sparkwalk.errors import InputError
+from sparkwalk.inputs.table import word
+
+MAX_LINE = 2**26
+
+NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
+_NUMBER = re.compile(NUMBER.replace(r"\.", "[.,]"))
+_COMMENT = re.compile(r"\s*[#%]+(\s|$)")
+_MAX_TITLES = 10
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What the user and the kind of table say about a file."""
+
+    header: bool | None
+    delimiter: str | None
+    known: Collection[str]
+    """Usual column names, as `word` spells them."""
+    flag_prefix: str = ""
+
+    def recognise(self, row: list[str]) -> bool:
+        return len({word(value) for value in row} & set(self.known)) >= 2
+
+
+@dataclass(frozen=True)
+class Layout:
+    delimiter: str
+    """A space stands for any run of spaces and tabs."""
+    quoted: bool
+    width: int
+    start: int
+    """The number of lines above the first row of data."""
+    header: list[str] | None
+    sample: list[list[str]]
+    doubt: list[str]
+    """The first row, if it is data only provided that one of its values occurs again."""
+
+    def split(self, line: str) -> list[str]:
+        return split(line, self.delimiter, self.quoted)
+
+
+def is_number(value: str) -> bool:
+    return bool(_NUMBER.fullmatch(value))
+
+
+def is_comment(line: str) -> bool:
+    """A mark that is joined to a word may be the start of an id, and is not settled here."""
+    return bool(_COMMENT.match(line))
+
+
+def split(line: str, delimiter: str, quoted: bool = True) -> list[str]:
+    """A line's fields, without the empty ones at its end."""
+    csv.field_size_limit(max(MAX_LINE, csv.field_size_limit()))
+    line = line.replace("\t", " ").strip() if delimiter == " " else line.rstrip("\n")
+    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    reader = csv.reader([line], delimiter=delimiter, skipinitialspace=True, quoting=quoting)  # type: ignore[arg-type]
+    fields = [value.strip() for value in next(reader, [])]
+    while fields and not fields[-1]:
+        fields.pop()
+    return fields
+
+
+def sniff(lines: list[str], name: str, hints: Hints) -> Layout:
+    """`lines` are whole lines from the top of the file."""
+    filled = [number for number, line in enumerate(lines) if line.strip(" \t\n,;|")]
+    if not filled:
+        raise InputError(f"{name} is empty.")
+    while filled and is_comment(lines[filled[0]]):
+        filled.pop(0)
+    if not filled:
+        raise InputError(f"{name} has only comments.")
+
+    delimiter = hints.delimiter or _delimiter([lines[number] for number in filled], name, hints)
+    quoted = _is_quoted([lines[number] for number in filled], delimiter)
+    rows = [(number, row) for number in filled if (row := split(lines[number], delimiter, quoted))]
+    if not rows:
+        raise InputError(f"{name} is empty.")
+    table = [row for _, row in rows]
+    first, has_header = _find_top(table, hints)
+    header = table[first] if has_header else None
+    body = table[first + has_header :]
+    if not body:
+        raise InputError(f"{name} has a header, and no rows below it.")
+
+    width = max(_usual_width(body), len(header or []), 2)
+    settled = has_header or hints.header is False or len(body) == 1 or any(map(is_number, body[0]))
+    return Layout(
+        delimiter,
+        quoted,
+        width,
+        start=rows[first][0] + has_header,
+        header=header and header + [""] * (width - len(header)),
+        sample=[row + [""] * (width - len(row)) for row in body],
+        doubt=[] if settled or _recurs(body[0], body[1:]) else body[0],
+    )
+
+
+def _usual_width(rows: list[list[str]]) -> int:
+    widths = Counter(len(row) for row in rows)
+    return max(widths, key=lambda width: (width >= 2, widths[width], width))
+
+
+def _delimiter(lines: list[str], name: str, hints: Hints) -> str:
+    lines = lines[-200:]  # as far as can be from titles
+    tables = {mark: [split(line, mark) for line in lines] for mark in "\t;|, "}
+
+    def fit(mark: str) -> float:
+        width = _usual_width(tables[mark])
+        return sum(len(row) == width for row in tables[mark]) / len(lines) if width >= 2 else 0
+
+    def numbers(mark: str) -> int:
+        return sum(len(row) for row in tables[mark] if len(row) >= 2 and all(map(is_number, row)))
+
+    def explains_commas(mark: str) -> bool:
+        return all(
+            "," not in value or is_number(value) for row in tables[mark] for value in row[:1] + row[2:]
+        )
+
+    for mark, rows in tables.items():
+        if fit(mark) and any(hints.recognise(row) for row in rows[:_MAX_TITLES]):
+            return mark
+    if numbers(best := max(tables, key=numbers)) >= len(lines):
+        return best
+    marks = [mark for mark in "\t;|," if sum(len(row) >= 2 for row in tables[mark]) * 2 >= len(lines)]
+    marks = [mark for mark in marks if fit(mark) >= 0.9 * max(map(fit, marks))]
+    if len(marks) > 1 and "," in marks and explains_commas(marks[0]):
+        marks.remove(",")
+    if not marks or (fit(" ") == 1 and fit(marks[0]) < 0.9 and marks[0] != "\t"):
+        marks = [max(tables, key=fit)]
+    if not fit(marks[0]):
+        raise InputError(
+            f"{name} has only one column: {lines[-1].strip()[:80]!r}. "
+            f"If something separates its values, name it with --{hints.flag_prefix}delimiter."
+        )
+    if len(marks) > 1 and marks[0] != "\t":
+        raise InputError(
+            f"Both {marks[0]!r} and {marks[1]!r} could separate the columns of {name}: "
+            f"{lines[-1].strip()[:80]!r}. Choose with --{hints.flag_prefix}delimiter."
+        )
+    return marks[0]
+
+
+def _is_quoted(lines: list[str], delimiter: str) -> bool:
+    """Tab-separated files often hold quotation marks that are plain text, as in `"Weird Al" Yankovic`."""
+    stray = re.compile(r'(^|\t)"(?:[^"\t]|"")*" *[^\s"]')
+    return delimiter != "\t" or not any(stray.search(line) for line in lines)
+
+
+def _recurs(row: list[str], below: list[list[str]]) -> bool:
+    values = {value for value in row if value and not is_number(value)}
+    return any(values.intersection(other) for other in below)
+
+
+def _find_top(rows: list[list[str]], hints: Hints) -> tuple[int, bool]:
+    """The index of the table's first row, below any comments and titles, and whether it is a header."""
+    width = _usual_width(rows)
+
+    def all_numbers(column: int, below: list[list[str]]) -> bool:
+        values = [row[column] for row in below if len(row) > column and row[column]]
+        return bool(values) and all(map(is_number, values))
+
+    top = 0
+    unmarked = [row for row in rows if row[0][:1] not in ("#", "%")]
+    numeric_ids = all_numbers(0, unmarked[_MAX_TITLES:] or unmarked[-1:])
+    while top < len(rows) - 1 and rows[top][0][:1] in ("#", "%") and not hints.recognise(rows[top]):
+        if len(rows[top]) == width and (not numeric_ids or _recurs(rows[top], unmarked)):
+            break  # an id such as %C3%85land
+        top += 1
+
+    def could_be_title(index: int) -> bool:
+        row = rows[index]
+        return len(row) != width or not (all(map(is_number, row[:2])) or _recurs(row, rows[index + 1 :]))
+
+    for index in range(top, min(top + _MAX_TITLES, len(rows))):
+        row, below = rows[index], rows[index + 1 :]
+        if hints.header is not False and hints.recognise(row):
+            return index, True
+        if not could_be_title(index):
+            break
+        # Words directly above numbers are a header if they fill the row, and otherwise a title.
+        if any(all_numbers(column, below) for column in range(min(width, 3))):
+            fills = len(row) == width
+            if fills and hints.header is not False and not any(map(is_number, row)):
+                return index, True
+            if not fills and all_numbers(0, below) and row[0] and not is_number(row[0]):
+                return index + 1, bool(hints.header)
+            break
+    if hints.header:
+        return next(
+            index for index in range(top, len(rows)) if len(rows[index]) >= width or index == len(rows) - 1
+        ), True
+    return top, False

@@ -1,0 +1,71 @@
+"""Tell what kind of input a user has named, and open it."""
+
+import os
+import re
+from collections.abc import Callable
+from typing import TypeAlias
+
+from pyspark.errors import AnalysisException
+from pyspark.sql import DataFrame, SparkSession
+
+from sparkwalk.errors import InputError
+from sparkwalk.inputs.files import find_files
+from sparkwalk.inputs.frames import FrameTable
+from sparkwalk.inputs.layout import Hints
+from sparkwalk.inputs.table import Table
+from sparkwalk.inputs.text import TextTable
+from sparkwalk.store.location import Location
+
+Source: TypeAlias = "DataFrame | str | os.PathLike[str]"
+
+_TABLE_NAME = re.compile(r"(\w+|`[^`]+`)(\.(\w+|`[^`]+`)){0,2}")
+_FILE_NAME = re.compile(r".*\.(csv|tsv|txt|gz|net|parquet)", re.I)
+_OTHER_FORMATS = {
+    b"PK\x03\x04": "a zip archive or an Excel workbook",
+    b"\xd0\xcf\x11\xe0": "an Excel workbook",
+}
+
+
+def open_table(source: Source, session: Callable[[], SparkSession], encoding: str, hints: Hints) -> Table:
+    """Text is examined before Spark starts, so that a doubt about it is raised at once."""
+    if not isinstance(source, str | os.PathLike):
+        if not hasattr(source, "mapInArrow"):
+            raise InputError(
+                f"Expected a Spark DataFrame, a path or a table name, not {type(source).__name__}."
+            )
+        return FrameTable("the DataFrame", source)
+
+    name, location = os.fspath(source), Location.of(source)
+    files = find_files(location) if name else {}
+    if not files:
+        if name and location.exists():
+            raise InputError(f"The folder {location} has no files.")
+        if not _TABLE_NAME.fullmatch(name) or _FILE_NAME.fullmatch(name):
+            raise InputError(f"There is no file or folder {location}.")
+        try:
+            return FrameTable(name, session().table(name))
+        except AnalysisException:
+            raise InputError(f"There is no file or folder {location}, and no table {name}.") from None
+
+    # A Delta table keeps the files of deleted rows, so it must not be read as plain Parquet.
+    if location not in files and (location / "_delta_log").exists():
+        return FrameTable(name, session().read.format("delta").load(str(location)))
+    first = next((file for file, size in files.items() if size), next(iter(files)))
+    try:
+        with first.fs.open_input_file(first.path) as stream:
+            magic = stream.read(4)
+    except OSError as error:
+        raise InputError(f"{first} cannot be read: {error}") from None
+    if magic == b"PAR1":
+        return FrameTable(
+            name, session().read.parquet(location.for_spark if location.exists() else _glob(location))
+        )
+    if magic in _OTHER_FORMATS:
+        raise InputError(
+            f"{first} is {_OTHER_FORMATS[magic]}. Give the table as text, gzipped text or Parquet."
+        )
+    return TextTable(name, files, encoding, hints)
+
+
+def _glob(location: Location) -> str:
+    return (location.root or "file://") + location.inside

@@ -1,0 +1,217 @@
+"""Delimited text files, parsed in Spark tasks by PyArrow.
+
+Spark's own CSV reader replaces bytes that are not UTF-8, which can merge two ids without a word.
+"""
+
+import io
+import itertools
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
+from pyspark.sql import SparkSession
+
+from sparkwalk.cluster.tasks import run_tasks
+from sparkwalk.errors import InputError
+from sparkwalk.inputs.files import is_compressed, open_text
+from sparkwalk.inputs.layout import MAX_LINE, Hints, Layout, is_comment, sniff
+from sparkwalk.inputs.table import Chunk, word
+from sparkwalk.kernels.runs import pieces
+from sparkwalk.store.location import Location
+
+R = TypeVar("R")
+
+_SAMPLE_LINES = 1000
+_SAMPLE_CHARACTERS = 2**19
+_CHUNK_CHARACTERS = 2**24
+TASK_BYTES = 2**26
+
+
+class _Piece(NamedTuple):
+    file: Location
+    span: range | None
+
+
+class TextTable:
+    def __init__(self, name: str, files: dict[Location, int], encoding: str, hints: Hints) -> None:
+        self.name, self._encoding, self._hints = name, encoding, hints
+        self._first, lines = _first_lines(files, encoding)
+        self._layout = layout = sniff(lines, str(self._first), hints)
+        self._top = set(lines[: layout.start])
+        self.width, self.header, self.sample = layout.width, layout.header, layout.sample
+        self.skipped = sum(bool(layout.split(line)) for line in lines[: layout.start]) - bool(layout.header)
+        self.decimal_comma = layout.delimiter == ";"
+
+        # A file can be cut wherever a newline byte is sure to end a row.
+        cuttable = "\n".encode(encoding) == b"\n" and not any(line.count('"') % 2 for line in lines)
+        self._bytes = sum(files.values())
+        self._pieces = [
+            _Piece(file, span)
+            for file, size in files.items()
+            for span in (pieces(size, size, TASK_BYTES) if cuttable and not is_compressed(file) else [None])
+        ]
+
+    def id_type(self, columns: list[int]) -> None:
+        return None
+
+    def scan(
+        self, spark: SparkSession, columns: list[int], ids: int, work: Callable[[Iterator[Chunk]], R]
+    ) -> list[R]:
+        doubt = pa.array(self._layout.doubt, pa.string())
+
+        def task(run: range) -> tuple[R, int]:
+            echoes = 0
+
+            def chunks() -> Iterator[Chunk]:
+                nonlocal echoes
+                for index in run:
+                    for chunk in self._read(self._pieces[index], columns):
+                        if len(doubt):
+                            echoes += np.any(
+                                [pc.is_in(column, doubt) for column in chunk.columns], axis=0
+                            ).sum()
+                        yield chunk
+
+            return work(chunks()), echoes
+
+        results = run_tasks(spark, task, pieces(len(self._pieces), self._bytes, TASK_BYTES))
+        if len(doubt) and sum(echoes for _, echoes in results) <= 1:
+            flag = self._hints.flag_prefix + "header"
+            raise InputError(
+                f"The first row of {self._first} ({', '.join(self._layout.doubt[:4])}) may be a header, or data. "
+                f"Say which, with --{flag} or --no-{flag}."
+            )
+        return [result for result, _ in results]
+
+    def _read(self, piece: _Piece, columns: list[int]) -> Iterator[Chunk]:
+        with open_text(piece.file, self._encoding, piece.span) as stream:
+            text = self._skip_top(piece.file, stream) if piece.span is None or piece.span.start == 0 else ""
+            while text := text + _whole_rows(stream, piece.file, text, self._layout.quoted):
+                yield _parse(text, self._layout, columns, str(piece.file))
+                text = ""
+
+    def _skip_top(self, file: Location, stream: io.TextIOWrapper) -> str:
+        """Read past the comments and the header. Gives the line that it read too many."""
+        if file == self._first:
+            for _ in range(self._layout.start):
+                stream.readline()
+            return ""
+        header = [word(name) for name in self.header or [] if name]
+        for line in iter(stream.readline, ""):
+            row = self._layout.split(line)
+            names = [word(name) for name in row if name]
+            if header and names == header:
+                return ""
+            if (
+                self._hints.header is not False
+                and (self._hints.recognise(row) or (header and sorted(names) == sorted(header)))
+                and not is_comment(line)
+            ):
+                raise InputError(
+                    f"{file} and {self._first} have different headers. Give them the same columns."
+                )
+            if row and line not in self._top and not is_comment(line):
+                return line
+        return ""
+
+
+def _first_lines(files: dict[Location, int], encoding: str) -> tuple[Location, list[str]]:
+    """The top of the first file with more than a header in it: Spark often leaves empty parts."""
+    best: tuple[Location, list[str]] = (next(iter(files)), [])
+    for file in files:
+        lines: list[str] = []
+        with open_text(file, encoding) as stream:
+            size = rows = 0
+            while rows < _SAMPLE_LINES and (size < _SAMPLE_CHARACTERS or rows < 20):
+                if not (line := _line(stream, file)):
+                    break
+                if "\0" in line:
+                    raise InputError(
+                        f"{file} is not {encoding} text. If it is UTF-16, add --encoding utf-16-le."
+                    )
+                lines.append(line)
+                if line.strip() and not is_comment(line):
+                    size, rows = size + len(line), rows + 1
+        if rows > 1:
+            return file, lines
+        if rows or not best[1]:
+            best = file, lines
+    return best
+
+
+def _line(stream: io.TextIOWrapper, file: Location) -> str:
+    line = stream.readline(MAX_LINE + 1)
+    if len(line) > MAX_LINE:
+        raise InputError(f"{file} has a line of more than {MAX_LINE:,} characters, which is the limit.")
+    return line
+
+
+def _whole_rows(stream: io.TextIOWrapper, file: Location, before: str, quoted: bool) -> str:
+    """The next chunk, which ends at the end of a line and, if one is near, outside quotation marks."""
+    parts = [stream.read(_CHUNK_CHARACTERS), _line(stream, file)]
+    quotes = sum(part.count('"') for part in [before, *parts]) if quoted else 0
+    for line in itertools.islice(iter(stream.readline, ""), 10_000 if quotes % 2 else 0):
+        parts.append(line)
+        if line.count('"') % 2:
+            break
+    return "".join(parts)
+
+
+def _tidy(text: str, layout: Layout) -> str:
+    """Remove the spaces that a CSV parser would trip on, and leave quoted values alone."""
+    if layout.delimiter == " ":
+        pattern = r'("[^"\n]*")|^[ \t]+|[ \t]+$|([ \t]{2,}|\t)'
+        if re.search(r"  |\t| \n|\n ", text) or text[0] == " " or text[-1] == " ":
+            return re.sub(pattern, lambda match: match[1] or (" " if match[2] else ""), text, flags=re.M)
+    elif layout.quoted and ' "' in text:
+        return re.sub(rf'("[^"]*")|(?<![^{re.escape(layout.delimiter)}\n]) +(?=")', r"\1", text)
+    return text
+
+
+def _parse(text: str, layout: Layout, columns: list[int], place: str) -> Chunk:
+    names = [str(index) for index in range(layout.width)]
+    uneven: list[list[str]] = []
+    malformed: list[str] = []
+
+    def set_aside(line: csv.InvalidRow) -> str:
+        row = [] if "\n" in line.text else layout.split(line.text)
+        if len(row) > layout.width or "\n" in line.text:
+            malformed.extend(line.text.splitlines())
+        elif row:
+            uneven.append(row + [""] * (layout.width - len(row)))
+        return "skip"
+
+    data = _tidy(text, layout).encode() + b"\n"
+    table = csv.read_csv(
+        pa.BufferReader(b"\n" + data),
+        csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 2),
+        csv.ParseOptions(
+            delimiter=layout.delimiter,
+            quote_char='"' if layout.quoted else False,
+            newlines_in_values=True,
+            invalid_row_handler=set_aside,
+        ),
+        csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+    )
+    values = [
+        pc.utf8_trim_whitespace(
+            pa.concat_arrays([*table[index].chunks, pa.array([row[index] for row in uneven], pa.string())])
+        )
+        for index in columns
+    ]
+
+    def all_equal(row: list[str]) -> np.ndarray:
+        return np.all([pc.equal(column, value) for column, value in zip(values, row)], axis=0)
+
+    dropped = all_equal([""] * len(columns))
+    if dropped.any():  # an empty row, unless it has values in other columns
+        others = [pc.equal(pc.utf8_trim_whitespace(column), "") for column in table.columns]
+        dropped &= np.append(np.all(others, axis=0), np.zeros(len(uneven), bool))
+    if layout.header and (repeats := all_equal([layout.header[index] for index in columns]) & ~dropped).any():
+        malformed += [layout.delimiter.join(layout.header)] * int(repeats.sum())
+        dropped |= repeats
+    return Chunk(place, [column.filter(~dropped) for column in values], malformed)

@@ -1,0 +1,1 @@
+"""Compiled loops that take and return arrays, and know nothing of Spark or files."""

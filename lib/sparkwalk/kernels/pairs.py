@@ -1,0 +1,199 @@
+"""The positive and negative pairs of an episode, laid out by block.
+
+Node `n` is row `n // shards` of shard `n % shards`, and `shards` is a power of two. In round `r`,
+centre shard `i` meets context shard `(i + r) % shards`. Each function serves a run of centre shards,
+and gives any one block the same pairs in the same order, whatever the run.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sparkwalk.kernels.compiler import choose, kernel
+from sparkwalk.kernels.random import bits, uniform
+from sparkwalk.kernels.walks import END
+
+
+class Pairs(NamedTuple):
+    """Consecutive blocks. Within a block, pairs are ordered by centre."""
+
+    offsets: np.ndarray
+    centre: np.ndarray
+    """A row of the block's centre shard."""
+    context: np.ndarray
+    """A row of the block's context shard."""
+
+
+class Windows(NamedTuple):
+    """Every visit to a run of centre shards, ordered by shard, row, walk and position."""
+
+    offsets: np.ndarray
+    """Where each node's visits begin; the index is `shard * rows + row`, from the run's first shard."""
+    position: np.ndarray
+    """An index into the flattened walks."""
+    before: np.ndarray
+    after: np.ndarray
+    """How many positions the window holds on either side."""
+
+
+class Noise(NamedTuple):
+    """Each shard's alias table over its rows, and its share of all the noise."""
+
+    keep: np.ndarray
+    other: np.ndarray
+    share: np.ndarray
+
+
+@kernel
+def _log2(shards: int) -> int:
+    shift = 0
+    while 1 << shift < shards:
+        shift += 1
+    return shift
+
+
+@kernel
+def find_windows(
+    walks: np.ndarray,
+    first_walk: int,
+    shards: int,
+    rows: int,
+    first_shard: int,
+    stop_shard: int,
+    window: int,
+    key: np.uint64,
+) -> Windows:
+    """Draw each centre's reach, and sort the visits by node, by counting."""
+    shift, length, own = _log2(shards), walks.shape[1], stop_shard - first_shard
+    offsets = np.zeros(own * rows + 2, np.int64)
+    for walk in range(len(walks)):
+        for place in range(length):
+            node = walks[walk, place]
+            shard = (node & (shards - 1)) - first_shard
+            if node != END and 0 <= shard < own:
+                offsets[shard * rows + (node >> shift) + 2] += 1
+    for i in range(2, len(offsets)):
+        offsets[i] += offsets[i - 1]
+
+    position = np.empty(offsets[-1], np.int64)
+    before, after = np.empty(offsets[-1], np.int16), np.empty(offsets[-1], np.int16)
+    for walk in range(len(walks)):
+        size = length
+        while walks[walk, size - 1] == END:
+            size -= 1
+        for place in range(size):
+            node = walks[walk, place]
+            shard = (node & (shards - 1)) - first_shard
+            if 0 <= shard < own:
+                cursor = shard * rows + (node >> shift) + 1
+                visit = offsets[cursor]
+                offsets[cursor] += 1
+                reach = 1 + np.int64(uniform(key, (first_walk + walk) * length + place) * window)
+                position[visit] = walk * length + place
+                before[visit] = min(reach, place)
+                after[visit] = min(reach, size - 1 - place)
+    return Windows(offsets[:-1], position, before, after)
+
+
+@kernel
+def count_positives(
+    nodes: np.ndarray, windows: Windows, shards: int, rows: int, first_shard: int, with_self: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """The size of each block, by (round, shard), and each shard's running total by row."""
+    own = (len(windows.offsets) - 1) // rows
+    sizes = np.zeros((shards, own), np.int64)
+    totals = np.zeros((own, rows), np.int64)
+    for shard in range(own):
+        met = np.zeros(shards, np.int64)
+        total = 0
+        for row in range(rows):
+            index = shard * rows + row
+            for visit in range(windows.offsets[index], windows.offsets[index + 1]):
+                at = windows.position[visit]
+                for place in range(at - windows.before[visit], at + windows.after[visit] + 1):
+                    met[np.uint64(nodes[np.uint64(place)] & (shards - 1))] += 1
+                met[first_shard + shard] -= not with_self
+                total += windows.before[visit] + windows.after[visit] + with_self
+            totals[shard, row] = total
+        for turn in range(shards):
+            sizes[turn, shard] = met[(first_shard + shard + turn) & (shards - 1)]
+    return sizes, totals
+
+
+@kernel
+def positives(
+    nodes: np.ndarray,
+    windows: Windows,
+    sizes: np.ndarray,
+    first_shard: int,
+    first_round: int,
+    stop_round: int,
+    with_self: bool,
+) -> Pairs:
+    """The blocks of a range of rounds, by (round, shard). `nodes` is the flattened walks."""
+    shards, own = sizes.shape
+    shift, rows = _log2(shards), (len(windows.offsets) - 1) // own
+    offsets = np.zeros((stop_round - first_round) * own + 1, np.int64)
+    for block in range(len(offsets) - 1):
+        offsets[block + 1] = offsets[block] + sizes[first_round + block // own, block % own]
+    # Pairs of other rounds all land on one spare entry, which spares the loop a branch.
+    total = offsets[-1]
+    centre, context = np.empty(total + 1, np.int32), np.empty(total + 1, np.int32)
+    cursor, stride = np.empty(shards, np.uint64), np.empty(shards, np.uint64)
+    for shard in range(own):
+        for met in range(shards):
+            turn = (met - first_shard - shard) & (shards - 1)
+            wanted = first_round <= turn < stop_round
+            cursor[met] = offsets[(turn - first_round) * own + shard] if wanted else total
+            stride[met] = wanted
+        for row in range(rows):
+            index = shard * rows + row
+            for visit in range(windows.offsets[index], windows.offsets[index + 1]):
+                at, before = windows.position[visit], windows.before[visit]
+                for i in range(before + windows.after[visit] + with_self):
+                    node = nodes[np.uint64(at - before + i + (i >= before and not with_self))]
+                    met_shard = np.uint64(node & (shards - 1))
+                    entry = cursor[met_shard]
+                    cursor[met_shard] = entry + stride[met_shard]
+                    centre[entry] = row
+                    context[entry] = node >> shift
+    return Pairs(offsets, centre[:total], context[:total])
+
+
+@kernel
+def negatives(
+    totals: np.ndarray, noise: Noise, first_shard: int, turn: int, draws: float, key: np.uint64
+) -> Pairs:
+    """One round's noise: for each centre, `draws` per positive, times the context shard's share.
+
+    A centre so meets every shard's noise in the right proportion, wherever its own contexts lie.
+    Fractions of a draw are settled by one random offset per block, which is unbiased.
+    """
+    own, rows = totals.shape
+    shards = len(noise.share)
+    offsets = np.zeros(own + 1, np.int64)
+    for shard in range(own):
+        met = (first_shard + shard + turn) & (shards - 1)
+        phase = uniform(bits(key, (first_shard + shard) * shards + met), 0)
+        rate = draws * noise.share[met]
+        offsets[shard + 1] = offsets[shard] + np.int64(totals[shard, rows - 1] * rate + phase)
+
+    centre, context = np.empty(offsets[-1], np.int32), np.empty(offsets[-1], np.int32)
+    for shard in range(own):
+        met = (first_shard + shard + turn) & (shards - 1)
+        block_key = bits(key, (first_shard + shard) * shards + met)
+        phase, rate = uniform(block_key, 0), draws * noise.share[met]
+        centres = centre[offsets[shard] : offsets[shard + 1]]
+        done = 0
+        for row in range(rows):
+            due = np.int64(totals[shard, row] * rate + phase)
+            for entry in range(done, due):
+                centres[np.uint64(entry)] = row
+            done = due
+        contexts = context[offsets[shard] : offsets[shard + 1]]
+        keep, other = noise.keep[met], noise.other[met]
+        for entry in range(len(contexts)):
+            scaled = uniform(block_key, entry + 1) * rows
+            whole = np.int32(scaled)
+            contexts[entry] = choose(scaled - whole < keep[np.uint64(whole)], whole, other[np.uint64(whole)])
+    return Pairs(offsets, centre, context)

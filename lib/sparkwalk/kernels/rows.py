@@ -1,0 +1,145 @@
+"""A whole model row as one value in compiled code, so that it stays in the CPU's vector registers.
+
+Numba's own loops reload a row from memory for every pair, and vectorise a dot product only under
+fast-math. Here the width is part of the type: the code has no inner loops, and sums in a fixed order.
+"""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, register_model
+
+LANES = 16
+"""Rows are padded with zeros to a multiple of this many floats, which is one cache line."""
+
+
+def zeros(shards: int, rows: int, dimensions: int) -> np.ndarray:
+    """Padded rows that each start on a cache line."""
+    width = -(-dimensions // LANES) * LANES
+    memory = np.zeros(shards * rows * width + LANES, np.float32)
+    skip = -memory.ctypes.data // 4 % LANES
+    return memory[skip : skip + shards * rows * width].reshape(shards, rows, width)
+
+
+def width_of(matrix: np.ndarray) -> tuple[bool, ...]:
+    """A value whose Numba type, by its length, tells the compiler how wide the rows are."""
+    return (True,) * (matrix.shape[-1] // LANES)
+
+
+class _Row(types.Type):
+    def __init__(self, width: int) -> None:
+        self.width = width
+        super().__init__(name=f"Row{width}")
+
+
+@register_model(_Row)
+class _RowModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, row: _Row) -> None:
+        super().__init__(manager, row, ir.VectorType(ir.FloatType(), row.width))
+
+
+def _address(context: Any, builder: Any, matrix_type: Any, matrix: Any, index: Any, row: _Row) -> Any:
+    data = context.make_array(matrix_type)(context, builder, matrix).data
+    start = builder.gep(data, [builder.mul(index, index.type(row.width))])
+    return builder.bitcast(start, context.get_value_type(row).as_pointer())
+
+
+def _pick(builder: Any, vector: Any, lanes: Any) -> Any:
+    mask = ir.Constant(ir.VectorType(ir.IntType(32), len(lanes)), list(lanes))
+    return builder.shuffle_vector(vector, vector, mask)
+
+
+def _multiply_add(builder: Any, a: Any, b: Any, c: Any) -> Any:
+    signature = ir.FunctionType(a.type, [a.type] * 3)
+    name = f"llvm.fmuladd.v{a.type.count}f32"
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), [a, b, c])
+
+
+@intrinsic
+def load(typing: Any, matrix: Any, index: Any, width: Any) -> Any:
+    """`matrix[index]`, where `width` is `width_of(matrix)`."""
+    row = _Row(width.count * LANES)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_address(context, builder, matrix, args[0], args[1], row), align=4)
+
+    return row(matrix, types.intp, width), emit
+
+
+@intrinsic
+def store(typing: Any, matrix: Any, index: Any, row: Any) -> Any:
+    """`matrix[index] = row`."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        builder.store(args[2], _address(context, builder, matrix, args[0], args[1], row), align=4)
+        return context.get_dummy_value()
+
+    return types.none(matrix, types.intp, row), emit
+
+
+@intrinsic
+def zeros_like(typing: Any, row: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return ir.Constant(args[0].type, None)
+
+    return row(row), emit
+
+
+@intrinsic
+def add_scaled(typing: Any, row: Any, factor: Any, other: Any) -> Any:
+    """`row + factor * other`."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        single = builder.insert_element(ir.Constant(args[0].type, None), args[1], ir.IntType(32)(0))
+        return _multiply_add(builder, _pick(builder, single, [0] * row.width), args[2], args[0])
+
+    return row(row, types.float32, other), emit
+
+
+@intrinsic
+def add_product(typing: Any, row: Any, factors: Any, other: Any) -> Any:
+    """`row + factors * other`, entry by entry."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _multiply_add(builder, args[1], args[2], args[0])
+
+    return row(row, factors, other), emit
+
+
+@intrinsic
+def dot(typing: Any, row: Any, other: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        total = builder.fmul(*(_pick(builder, side, range(LANES)) for side in args))
+        for start in range(LANES, row.width, LANES):
+            a, b = (_pick(builder, side, range(start, start + LANES)) for side in args)
+            total = _multiply_add(builder, a, b, total)
+        while (half := total.type.count // 2) > 0:
+            low, high = range(half), range(half, 2 * half)
+            total = builder.fadd(_pick(builder, total, low), _pick(builder, total, high))
+        return builder.extract_element(total, ir.IntType(32)(0))
+
+    return types.float32(row, other), emit
+
+
+@intrinsic
+def sigmoid(typing: Any, row: Any) -> Any:
+    """Of each entry, to within 1e-6, from exp(x) = exp(x / 32) ** 32 and a short Taylor series."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        def constant(value: float) -> Any:
+            return ir.Constant(args[0].type, [value] * row.width)
+
+        t = builder.fmul(args[0], constant(-1 / 32))
+        t = builder.select(builder.fcmp_ordered("<", t, constant(0.5)), t, constant(0.5))
+        t = builder.select(builder.fcmp_ordered(">", t, constant(-0.5)), t, constant(-0.5))
+        power = constant(1 / 24)
+        for coefficient in (1 / 6, 1 / 2, 1, 1):
+            power = _multiply_add(builder, power, t, constant(coefficient))
+        for _ in range(5):
+            power = builder.fmul(power, power)
+        return builder.fdiv(constant(1), builder.fadd(power, constant(1)))
+
+    return row(row), emit

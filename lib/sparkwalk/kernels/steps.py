@@ -1,0 +1,56 @@
+"""Turn a shard's edges into the step probabilities of a walk."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sparkwalk.kernels.alias import alias_tables
+from sparkwalk.kernels.walks import Steps
+
+
+class Adjacency(NamedTuple):
+    """The neighbours of some nodes, whichever way the edges point, as CSR arrays."""
+
+    nodes: np.ndarray
+    degree: np.ndarray
+    neighbour: np.ndarray
+    """Ascending for each node."""
+    weight: np.ndarray
+    """Of the arc to the neighbour; 0 if there is none."""
+    weight_in: np.ndarray
+    """Of the arc from the neighbour; the same as `weight` in an undirected graph."""
+
+    @property
+    def rows(self) -> np.ndarray:
+        """For each entry, the index of its node in `nodes`."""
+        return np.repeat(np.arange(len(self.nodes)), self.degree)
+
+    @property
+    def strength(self) -> np.ndarray:
+        return np.bincount(self.rows, self.weight, len(self.nodes))
+
+
+def step_tables(edges: Adjacency, kind: str, strength: np.ndarray) -> Steps:
+    """The steps out of `edges.nodes`, given the strength of every node of the graph."""
+    size, rows, target = len(edges.nodes), edges.rows, edges.neighbour
+    dead_end = strength[edges.nodes] == 0
+    weight = np.where(dead_end[rows], edges.weight_in, edges.weight)
+
+    if kind in ("mhrw", "rlp-mhrw"):
+        own = strength[edges.nodes][rows]
+        accepted = weight * np.minimum(1, own / strength[target])
+        refused = np.bincount(rows, weight - accepted, size)
+        weight = accepted
+        if kind == "mhrw":  # RLP-MHRW leaves the stay out, and normalising does the rest
+            ends = np.cumsum(edges.degree)
+            weight = np.insert(weight, ends, refused)
+            target = np.insert(target, ends, edges.nodes)
+            rows = np.insert(rows, ends, np.arange(size))
+
+    possible = weight > 0
+    rows, target, weight = rows[possible], target[possible], weight[possible]
+    count = np.bincount(rows, minlength=size)
+    offsets = np.concatenate([[0], np.cumsum(count)])
+    keep, other = alias_tables(offsets, weight, target)
+    share = weight / np.bincount(rows, weight, size)[rows] if kind == "node2vec" else np.empty(0)
+    return Steps(offsets[:-1], count.astype(np.int32), dead_end, target, keep, other, share)

@@ -1,0 +1,103 @@
+"""Train on a grid of blocks, so that threads and workers need no locks and change nothing in the result.
+
+In round `r`, centre shard `i` meets context shard `(i + r) mod S`, so no two blocks of a round share a row.
+A worker owns a run of centre shards, and holds as many context shards. After each round it passes the
+lowest of those to the worker below. Every shard so sees the same updates in the same order on any cluster.
+"""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+
+from sparkwalk.kernels.rows import width_of
+from sparkwalk.kernels.runs import even_runs
+from sparkwalk.kernels.sgd import train_blocks
+from sparkwalk.models.samples import Round, Samples
+from sparkwalk.models.transport import Transport
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A worker's share of the model, by (shard, row). The contexts are home again after every episode."""
+
+    centres: np.ndarray
+    contexts: np.ndarray
+    frozen: bool = False
+    """Whether the contexts stay as they are."""
+
+
+@dataclass(frozen=True)
+class Schedule:
+    rate: float
+    """At the start; it falls linearly to 0, round by round."""
+    row_rates: np.ndarray
+    """Each node's factor on the rate, for all shards."""
+    noise_weight: float
+    shrink: float
+    """Weight decay over one episode, per unit of rate."""
+
+
+def own_shards(shards: int, transport: Transport) -> range:
+    return even_runs(range(shards), transport.size)[transport.rank]
+
+
+def train_grid(
+    rows: Rows,
+    samples: Samples,
+    schedule: Schedule,
+    transport: Transport,
+    threads: int,
+    progress: Callable[[float], None],
+) -> None:
+    """Train `rows` in place."""
+    shards = len(schedule.row_rates)
+    own = own_shards(shards, transport)
+    runs = even_runs(own, min(threads, len(own)))
+    contexts, total = rows.contexts, samples.episodes * shards
+
+    def train_round(run: range, rounds: Iterator[Round], turn: int, rate: float) -> None:
+        # The context shards lie in a ring of slots: the one that arrives takes the place of the one that left.
+        numbers = np.arange(run.start, run.stop)
+        train_blocks(
+            rows.centres[run.start - own.start : run.stop - own.start],
+            contexts,
+            (numbers - own.start + turn) % len(own),
+            schedule.row_rates[run.start : run.stop],
+            schedule.row_rates,
+            (numbers + turn) % shards,
+            *next(rounds),
+            np.float32(schedule.noise_weight),
+            np.float32(rate),
+            rows.frozen,
+            width_of(contexts),
+        )
+
+    with ThreadPoolExecutor(max(1, len(runs) - 1)) as pool:
+        for number in range(samples.episodes):
+            episode = samples.episode(number)
+            (first, *others) = [(run, episode(run)) for run in runs]
+            for turn in range(shards):
+                done = number * shards + turn
+                rate = schedule.rate * (1 - done / total)
+                pending = [pool.submit(train_round, *other, turn, rate) for other in others]
+                train_round(*first, turn, rate)
+                for future in pending:
+                    future.result()
+                transport.pass_on(contexts[turn % len(own)])
+                progress((done + 1) / total)
+            _rotate(contexts, shards % len(own))
+            kept = np.float32(
+                np.exp(-schedule.shrink * schedule.rate * (1 - (number + 1) / samples.episodes))
+            )
+            for matrix in [rows.centres] if rows.frozen else [rows.centres, contexts]:
+                matrix *= kept
+
+
+def _rotate(slots: np.ndarray, first: int) -> None:
+    """Bring slot `first` to the front, by three reversals, which need no second copy of the model."""
+    for start, stop in [(0, first), (first, len(slots)), (0, len(slots))] if first else []:
+        for step in range((stop - start) // 2):
+            pair = [start + step, stop - 1 - step]
+            slots[pair] = slots[pair[::-1]]

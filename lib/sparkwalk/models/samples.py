@@ -1,0 +1,75 @@
+"""The positive and negative sets, as the trainer meets them: a round at a time."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Protocol
+
+import numpy as np
+
+from sparkwalk.kernels.pairs import Noise, Pairs, count_positives, find_windows, negatives, positives
+from sparkwalk.kernels.random import stream
+from sparkwalk.kernels.runs import even_runs, pieces
+from sparkwalk.settings import SampleSettings
+from sparkwalk.store.samples import Stored
+
+Round = tuple[Pairs, Pairs]
+"""The positives and the negatives of one block for each centre shard of a run."""
+Episode = Callable[[range], Iterator[Round]]
+"""Gives a run of centre shards their rounds, in order. Threads may call it at once."""
+
+
+class Samples(Protocol):
+    @property
+    def episodes(self) -> int: ...
+
+    def episode(self, number: int) -> Episode: ...
+
+
+@dataclass(frozen=True)
+class Implicit:
+    """Expands the walks into pairs on demand."""
+
+    read_walks: Callable[[range], np.ndarray]
+    walks: int
+    episodes: int
+    noise: Noise
+    settings: SampleSettings
+    seed: int
+    memory: int
+    """Bytes of pairs that one caller may hold. More take several passes over the walks."""
+
+    def episode(self, number: int) -> Episode:
+        wanted = even_runs(range(self.walks), self.episodes)[number]
+        walks = self.read_walks(wanted)
+        nodes, (shards, rows) = walks.ravel(), self.noise.keep.shape
+        reach_key, noise_key = stream(self.seed, "reach"), stream(self.seed, "noise", number)
+
+        def rounds(own: range) -> Iterator[Round]:
+            windows = find_windows(
+                walks, wanted.start, shards, rows, own.start, own.stop, self.settings.window, reach_key
+            )
+            sizes, totals = count_positives(nodes, windows, shards, rows, own.start, False)
+            for turns in pieces(shards, 8 * sizes.sum(), self.memory):
+                pairs = positives(nodes, windows, sizes, own.start, turns.start, turns.stop, False)
+                for index, turn in enumerate(turns):
+                    yield (
+                        pairs._replace(offsets=pairs.offsets[index * len(own) : (index + 1) * len(own) + 1]),
+                        negatives(totals, self.noise, own.start, turn, self.settings.noise_draws, noise_key),
+                    )
+
+        return rounds
+
+
+@dataclass(frozen=True)
+class Explicit:
+    """Reads the pairs that the sample stage wrote."""
+
+    stored: Stored
+
+    @property
+    def episodes(self) -> int:
+        return self.stored.episodes
+
+    def episode(self, number: int) -> Episode:
+        return partial(self.stored.rounds, number)

@@ -1,0 +1,40 @@
+"""Skip-gram with negative sampling (Mikolov et al. 2013), on walks (Perozzi et al. 2014).
+
+Minimises −Σ weight · log σ(sign · x_centre · c_context) over the positive and negative sets.
+"""
+
+import numpy as np
+
+from sparkwalk.kernels.random import stream, uniforms
+from sparkwalk.kernels.rows import zeros
+from sparkwalk.models.grid import Rows, Schedule
+from sparkwalk.settings import Settings
+
+_FASTEST_ROW = 3
+_ROW_RATE_POWER = 0.75
+_FIRST_LENGTH = 2
+
+
+def first_rows(own: range, shards: int, rows: int, settings: Settings) -> Rows:
+    """Small random centres and zero contexts, as in word2vec."""
+    dimensions, key = settings.train.dimensions, stream(settings.run.seed, "centres")
+    centres = zeros(len(own), rows, dimensions)
+    for index, shard in enumerate(own):
+        entries = (np.arange(rows) * shards + shard)[:, None] * dimensions + np.arange(dimensions)
+        numbers = uniforms(key, entries.ravel()).reshape(rows, dimensions)
+        centres[index, :, :dimensions] = (2 * numbers - 1) * _FIRST_LENGTH / dimensions
+    return Rows(centres, zeros(len(own), rows, dimensions))
+
+
+def schedule(visits: np.ndarray, episodes: int, settings: Settings) -> Schedule:
+    """A rarely visited node takes longer steps, so that one pass over the walks trains it too."""
+    mean = visits.sum() / np.count_nonzero(visits)
+    row_rates = np.minimum(_FASTEST_ROW, (mean / np.maximum(visits, 1)) ** _ROW_RATE_POWER)
+    samples = settings.samples
+    pairs_per_node = mean * min(samples.window + 1, settings.walk.length - 1)
+    return Schedule(
+        settings.train.rate,
+        row_rates.astype(np.float32),
+        noise_weight=samples.negatives / samples.noise_draws,
+        shrink=settings.train.decay * pairs_per_node / episodes,
+    )

@@ -1,0 +1,71 @@
+"""The kinds of value that a setting can take. Each accepts the value itself, or its spelling in a flag."""
+
+import codecs
+import math
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Kind:
+    expects: str
+    parse: Callable[[Any], Any]
+    """Gives the value in its one canonical form, or raises ValueError."""
+
+
+def _require(holds: bool, value: Any) -> Any:
+    if not holds:
+        raise ValueError(value)
+    return value
+
+
+def whole(low: int, high: int) -> Kind:
+    return Kind(
+        f"a whole number from {low:,} to {high:,}",
+        lambda raw: _require(low <= (n := int(str(raw))) <= high, n),
+    )
+
+
+def power_of_two(high: int) -> Kind:
+    return Kind(
+        f"a power of two up to {high:,}",
+        lambda raw: _require((n := whole(1, high).parse(raw)).bit_count() == 1, n),
+    )
+
+
+def one_of(*choices: str) -> Kind:
+    return Kind(" | ".join(choices), lambda raw: _require((word := str(raw).lower()) in choices, word))
+
+
+def _ratios(raw: Any) -> tuple[float, ...]:
+    items = raw if isinstance(raw, list | tuple) else str(raw).split(",")
+    ratios = tuple(sorted({float(item) for item in items}))
+    return _require(bool(ratios) and all(0 < ratio < 1 for ratio in ratios), ratios)
+
+
+def _encoding(raw: Any) -> str:
+    try:
+        "".encode(str(raw))
+    except LookupError as error:
+        raise ValueError(raw) from error
+    return codecs.lookup(str(raw)).name
+
+
+def _delimiter(raw: Any) -> str:
+    character = {"tab": "\t", "\\t": "\t", "space": " "}.get(str(raw), str(raw))
+    return _require(len(character) == 1 and character.isascii() and character not in '"\r\n', character)
+
+
+def _text(raw: Any) -> str:
+    return _require(isinstance(raw, str | int | os.PathLike) and raw != "", str(raw))
+
+
+SWITCH = Kind("true | false", lambda raw: one_of("true", "false").parse(raw) == "true")
+POSITIVE = Kind("a number above 0", lambda raw: _require(1e-300 < (x := float(str(raw))) < math.inf, x))
+NOT_NEGATIVE = Kind("a number from 0", lambda raw: _require(0 <= (x := float(str(raw))) < math.inf, x))
+RATIOS = Kind("numbers between 0 and 1, separated by commas", _ratios)
+ENCODING = Kind("the name of a text encoding", _encoding)
+DELIMITER = Kind("one character, `tab` or `space`", _delimiter)
+TEXT = Kind("text", _text)

@@ -1,0 +1,121 @@
+"""Combine a settings file, `--set` pairs and flags into checked settings."""
+
+import difflib
+import sys
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+from sparkwalk.errors import InputError
+from sparkwalk.settings.kinds import Kind
+from sparkwalk.settings.schema import Settings
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
+Changes = dict[str, Any]
+"""Values by `section.key`; whatever is absent has its default."""
+
+
+@dataclass(frozen=True)
+class Setting:
+    key: str
+    argument: str
+    default: Any
+    kind: Kind
+    help: str
+
+    @property
+    def flag(self) -> str:
+        return "--" + self.argument.replace("_", "-")
+
+    @property
+    def shown_default(self) -> str:
+        values = self.default if isinstance(self.default, tuple) else [self.default]
+        return ",".join(f"{value:g}" if isinstance(value, float) else str(value).lower() for value in values)
+
+    def parse(self, raw: Any) -> Any:
+        try:
+            return self.kind.parse(raw)
+        except (ValueError, TypeError):
+            raise InputError(f"{self.flag} ({self.key}) takes {self.kind.expects}, not {raw!r}.") from None
+
+
+SETTINGS = {
+    f"{section.name}.{entry.name}": Setting(
+        f"{section.name}.{entry.name}",
+        entry.metadata["argument"] or entry.name,
+        entry.default,
+        entry.metadata["kind"],
+        entry.metadata["help"],
+    )
+    for section in fields(Settings)
+    for entry in fields(getattr(Settings(), section.name))
+}
+_BY_ARGUMENT = {setting.argument: setting for setting in SETTINGS.values()}
+
+
+def collect(toml: bytes, toml_name: str, pairs: Mapping[str, Any], arguments: Mapping[str, Any]) -> Changes:
+    """Arguments override `--set` pairs, which override the file. An argument of None is not given."""
+    try:
+        document = tomllib.loads(toml.decode("utf-8-sig"))
+    except ValueError as error:
+        raise InputError(f"{toml_name} is not UTF-8 TOML: {error}") from None
+    changes = {}
+    for key, raw in [*_flatten(document), *pairs.items()]:
+        if key not in SETTINGS:
+            raise InputError(f"There is no setting {key!r}. Did you mean {_nearest(key).key!r}?")
+        changes[key] = SETTINGS[key].parse(raw)
+    for argument, raw in arguments.items():
+        if argument not in _BY_ARGUMENT:
+            nearest = _nearest(argument).argument
+            raise InputError(f"There is no setting {argument!r}. Did you mean {nearest!r}?")
+        if raw is not None:
+            changes[_BY_ARGUMENT[argument].key] = _BY_ARGUMENT[argument].parse(raw)
+    return changes
+
+
+def resolve(changes: Changes, recorded: Changes | None = None) -> Settings:
+    """Apply `changes` on top of `recorded`, and refuse combinations that make no sense."""
+    settings = Settings()
+    for key, value in {**(recorded or {}), **changes}.items():
+        section, name = key.split(".")
+        changed = replace(getattr(settings, section), **{name: SETTINGS[key].parse(value)})
+        settings = replace(settings, **{section: changed})
+
+    walk = settings.walk
+    kind = walk.kind or ("rw" if settings.graph.directed else "rlp-mhrw")
+    if settings.graph.directed and kind in ("mhrw", "rlp-mhrw"):
+        raise InputError(f"--walk {kind} needs an undirected graph. Use --walk rw, or drop --directed.")
+    if kind != "node2vec":
+        if changes.get("walk.p", 1) != 1 or changes.get("walk.q", 1) != 1:
+            raise InputError(f"--p and --q do nothing for the {kind} walk. Add --walk node2vec.")
+        walk = replace(walk, p=1.0, q=1.0)
+    if settings.edges.bipartite:
+        raise InputError(
+            "--bipartite is not supported. Give the two kinds of node different ids, such as u42 and i42."
+        )
+    return replace(settings, walk=replace(walk, kind=kind))
+
+
+def recordable(changes: Changes) -> Changes:
+    """What a later command may inherit. It may run on another cluster, so the master is not among it."""
+    return {key: value for key, value in changes.items() if key != "cluster.master"}
+
+
+def _flatten(table: Mapping[str, Any], prefix: str = "") -> Iterable[tuple[str, Any]]:
+    for name, value in table.items():
+        if isinstance(value, dict):
+            yield from _flatten(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value
+
+
+def _nearest(name: str) -> Setting:
+    def likeness(setting: Setting) -> float:
+        pairs = [(name, setting.key), (name.rpartition(".")[2], setting.argument)]
+        return max(difflib.SequenceMatcher(None, *pair).ratio() for pair in pairs)
+
+    return max(SETTINGS.values(), key=likeness)

@@ -1,0 +1,139 @@
+"""Every setting, defined once. Its flag, TOML key, Python argument and reference entry follow from here."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from sparkwalk.settings.kinds import (
+    DELIMITER,
+    ENCODING,
+    NOT_NEGATIVE,
+    POSITIVE,
+    RATIOS,
+    SWITCH,
+    TEXT,
+    Kind,
+    one_of,
+    power_of_two,
+    whole,
+)
+
+
+def _setting(default: Any, kind: Kind, help: str, argument: str | None = None) -> Any:
+    """`argument` names the flag and the Python argument, where the key alone would be unclear."""
+    return field(default=default, metadata={"kind": kind, "help": help, "argument": argument})
+
+
+@dataclass(frozen=True)
+class RunSettings:
+    seed: int = _setting(0, whole(0, 2**63 - 1), "Decides every random choice.")
+
+
+@dataclass(frozen=True)
+class TextSettings:
+    encoding: str = _setting("utf-8", ENCODING, "The encoding of text files.")
+
+
+@dataclass(frozen=True)
+class EdgeSettings:
+    source: str | None = _setting(None, TEXT, "The source column: a name, or a position from 1.")
+    target: str | None = _setting(None, TEXT, "The target column: a name, or a position from 1.")
+    weight: str | None = _setting(
+        None, TEXT, "The weight column: a name, a position, `none`, or `count` to weigh by repeats."
+    )
+    header: bool | None = _setting(None, SWITCH, "Whether the first row names the columns.")
+    delimiter: str | None = _setting(None, DELIMITER, "What separates the columns.")
+    bipartite: bool | None = _setting(
+        None, SWITCH, "`--no-bipartite` confirms that an id means the same node in both columns."
+    )
+    skip_bad_rows: bool = _setting(False, SWITCH, "Count bad rows and go on, instead of stopping.")
+
+
+@dataclass(frozen=True)
+class GraphSettings:
+    directed: bool = _setting(False, SWITCH, "Walks follow the arcs from source to target.")
+    shards: int | None = _setting(
+        None, power_of_two(1024), "Bounds how many threads can train at once. By default about √nodes / 6."
+    )
+
+
+@dataclass(frozen=True)
+class WalkSettings:
+    kind: str | None = _setting(
+        None,
+        one_of("rlp-mhrw", "mhrw", "rw", "node2vec"),
+        "The walk. By default rlp-mhrw, or rw on a directed graph.",
+        "walk",
+    )
+    p: float = _setting(1.0, POSITIVE, "node2vec's return parameter.")
+    q: float = _setting(1.0, POSITIVE, "node2vec's in-out parameter.")
+    per_node: int = _setting(10, whole(1, 100_000), "Walks that start at each node.", "walks_per_node")
+    length: int = _setting(80, whole(2, 100_000), "Nodes in a walk, its start included.", "walk_length")
+
+
+@dataclass(frozen=True)
+class SampleSettings:
+    window: int = _setting(10, whole(1, 10_000), "The farthest that a context lies from its centre.")
+    negatives: float = _setting(5.0, POSITIVE, "The total weight of noise for each positive pair.")
+    noise_draws: float = _setting(2.0, POSITIVE, "The draws that share that weight. More are slower.")
+    episodes: int = _setting(30, whole(1, 100_000), "The walks are trained in this many parts.")
+    store: bool = _setting(
+        False, SWITCH, "Write the pairs, instead of expanding them while training.", "store_samples"
+    )
+
+
+@dataclass(frozen=True)
+class TrainSettings:
+    model: str = _setting("skipgram", one_of("skipgram"), "The model.")
+    dimensions: int = _setting(128, whole(1, 4096), "The length of a vector.")
+    rate: float = _setting(
+        0.035, POSITIVE, "The first learning rate; it falls linearly to 0.", "learning_rate"
+    )
+    decay: float = _setting(0.009, NOT_NEGATIVE, "How hard vectors are pulled towards zero.", "weight_decay")
+
+
+@dataclass(frozen=True)
+class LabelSettings:
+    path: str | None = _setting(None, TEXT, "A file or table of node labels.", "labels")
+    column: str | None = _setting(None, TEXT, "The label column of a wider table.", "label_column")
+    id_column: str | None = _setting(None, TEXT, "Its id column.", "label_id_column")
+    header: bool | None = _setting(None, SWITCH, "Whether its first row names the columns.", "label_header")
+    delimiter: str | None = _setting(None, DELIMITER, "What separates its columns.", "label_delimiter")
+    separator: str | None = _setting(
+        None, TEXT, "Makes each label a path, as / in Men/Shoes.", "label_separator"
+    )
+
+
+@dataclass(frozen=True)
+class EvaluateSettings:
+    repeats: int | None = _setting(
+        None, whole(1, 1000), "Splits to average over. By default 1 for links, 10 for classes."
+    )
+    train_ratio: tuple[float, ...] = _setting((0.1, 0.5), RATIOS, "Shares of labelled nodes to fit on.")
+
+
+@dataclass(frozen=True)
+class ClusterSettings:
+    """Nothing here changes the vectors."""
+
+    master: str | None = _setting(None, TEXT, "The Spark master. By default this machine's cores.")
+    workers: int | None = _setting(None, whole(1, 1024), "Training tasks. By default to suit the graph.")
+    threads: int | None = _setting(None, whole(1, 1024), "Threads in each. By default its executor's cores.")
+    transport: str | None = _setting(
+        None, one_of("horovod", "torch"), "What carries shards. By default Horovod, if it is installed."
+    )
+    pair_memory: int = _setting(256, whole(1, 2**20), "MiB of expanded pairs that a thread may hold.")
+    timeout: int = _setting(600, whole(1, 10**6), "Seconds that a worker waits for the others.")
+
+
+@dataclass(frozen=True)
+class Settings:
+    run: RunSettings = RunSettings()
+    text: TextSettings = TextSettings()
+    edges: EdgeSettings = EdgeSettings()
+    graph: GraphSettings = GraphSettings()
+    walk: WalkSettings = WalkSettings()
+    samples: SampleSettings = SampleSettings()
+    train: TrainSettings = TrainSettings()
+    labels: LabelSettings = LabelSettings()
+    evaluate: EvaluateSettings = EvaluateSettings()
+    cluster: ClusterSettings = ClusterSettings()

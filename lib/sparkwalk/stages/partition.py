@@ -1,0 +1,165 @@
+"""Number the nodes, deal them into shards, and write each shard's adjacency."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyspark.sql import DataFrame
+
+from sparkwalk.cluster.tasks import gather, map_parts, numbered, read_files
+from sparkwalk.errors import InputError
+from sparkwalk.inputs.edges import edge_rows, read_edge_rows
+from sparkwalk.kernels.steps import Adjacency
+from sparkwalk.stages.numbering import number_in_memory, number_on_spark
+from sparkwalk.stages.run import Run
+from sparkwalk.store.folder import Facts, Files, Manifest
+from sparkwalk.store.graph import Graph, write_shard
+from sparkwalk.store.location import Location
+from sparkwalk.store.parts import to_array
+
+MAX_NODES = 2**31 - 1
+ROWS_PER_TASK = 2_000_000
+
+
+@dataclass(frozen=True)
+class EdgeRows:
+    """Rows of `source, target, weight`. One that weighs 0 only declares its nodes."""
+
+    frame: Callable[[], DataFrame]
+    size: int
+    """About how many."""
+    content: str
+    id_type: str
+    weighted: bool
+    read: Callable[[], pa.Table] | None = None
+    """A way for a task to get them all without the JVM."""
+
+
+class _Shard(NamedTuple):
+    number: int
+    node_file: str
+    edge_file: str
+    nodes: int
+    linked: int
+    entries: int
+    arcs: int
+
+
+def default_shards(nodes: int) -> int:
+    """A power of two near √nodes / 6. It depends on the graph alone, since the vectors depend on it."""
+    return int(2 ** max(0, min(round(math.log2(math.sqrt(nodes) / 6)), int(math.log2(nodes / 64)), 10)))
+
+
+def partition(run: Run, edges: Manifest) -> Graph:
+    files, facts = edges.files("rows"), edges.facts
+    rows = EdgeRows(
+        frame=lambda: edge_rows(run.spark, files, facts),
+        size=facts["rows"],
+        content=facts["content"],
+        id_type=facts["id_type"],
+        weighted=facts["weight"] is not None,
+        read=lambda: read_edge_rows(files, facts),
+    )
+    return partition_rows(run, rows)
+
+
+def partition_rows(run: Run, rows: EdgeRows) -> Graph:
+    settings, weighted, read = run.settings.graph, rows.weighted, rows.read
+
+    def shard_count(nodes: int) -> int:
+        if nodes > MAX_NODES:
+            raise InputError(f"The graph has {nodes:,} nodes, and the limit is {MAX_NODES:,}.")
+        if (settings.shards or 1) > nodes:
+            raise InputError(f"--shards {settings.shards} is more than the graph's {nodes} nodes.")
+        return settings.shards or default_shards(nodes)
+
+    def in_one_task(folder: Location) -> list[list[_Shard]]:
+        def write(batches: Iterator[pa.RecordBatch]) -> list[_Shard]:
+            nodes, arcs = number_in_memory(read() if read else gather(batches))
+            return _write_shards(nodes, arcs, folder, shard_count(len(nodes)), weighted, settings.directed)
+
+        return map_parts(numbered(run.spark, 1) if read else rows.frame().coalesce(1), write)
+
+    def by_shuffle(folder: Location) -> list[list[_Shard]]:
+        tasks = math.ceil(rows.size / ROWS_PER_TASK)
+        entries, count = number_on_spark(rows.frame(), rows.id_type, tasks, folder / "numbers")
+        shards = shard_count(count)
+
+        def write(batches: Iterator[pa.RecordBatch]) -> list[_Shard]:
+            if (table := gather(batches)) is None:
+                return []
+            is_node = pc.is_null(table["neighbour"])
+            nodes, arcs = table.filter(is_node), table.drop_columns("id").filter(pc.invert(is_node))
+            return _write_shards(nodes, arcs, folder, shards, weighted, settings.directed)
+
+        with run.watching("partition", folder, 2 * shards):
+            written = map_parts(entries.repartition(min(2 * tasks, 4 * shards), entries.node % shards), write)
+        (folder / "numbers").delete()
+        return written
+
+    def build(folder: Location) -> tuple[Files, Facts]:
+        parts = (in_one_task if rows.size <= ROWS_PER_TASK else by_shuffle)(folder)
+        _, node_files, edge_files, nodes, linked, entries, arcs = zip(*sorted(chain(*parts)))
+        return {"nodes": list(node_files), "edges": list(edge_files)}, {
+            "nodes": sum(nodes),
+            "linked": sum(linked),
+            "edges": sum(arcs) if settings.directed else sum(entries) // 2,
+            "pairs": sum(entries) // 2,
+            "shards": len(node_files),
+            "directed": settings.directed,
+            "id_type": rows.id_type,
+        }
+
+    inputs = [rows.content, rows.id_type, weighted, settings.directed, settings.shards]
+    return Graph(run.stage("partition", inputs, build))
+
+
+def node_numbers(run: Run, graph: Graph) -> DataFrame:
+    """The id map: `node, id, degree`."""
+    return read_files(run.spark, graph.manifest.files("nodes"), f"node int, id {graph.id_type}, degree int")
+
+
+def _write_shards(
+    nodes: pa.Table, arcs: pa.Table, folder: Location, shards: int, weighted: bool, directed: bool
+) -> list[_Shard]:
+    nodes = nodes.sort_by("node")
+    node_shards, arc_shards = ((to_array(table["node"]) % shards).astype(np.int16) for table in (nodes, arcs))
+    order, bounds = (
+        np.argsort(arc_shards, kind="stable"),
+        np.cumsum([0, *np.bincount(arc_shards, minlength=shards)]),
+    )
+    arcs, written = arcs.combine_chunks(), []
+    for shard in np.unique(node_shards).tolist():
+        own, its_arcs = (
+            nodes.filter(node_shards == shard),
+            arcs.take(order[bounds[shard] : bounds[shard + 1]]),
+        )
+        edges = _adjacency(to_array(own["node"]), its_arcs, shards, weighted, directed)
+        names = write_shard(folder, shard, own["id"].combine_chunks(), edges, directed)
+        counts = len(own), np.count_nonzero(edges.degree), len(edges.weight), np.count_nonzero(edges.weight)
+        written.append(_Shard(shard, *names, *map(int, counts)))
+    return written
+
+
+def _adjacency(nodes: np.ndarray, arcs: pa.Table, shards: int, weighted: bool, directed: bool) -> Adjacency:
+    """Merge repeated arcs. Their weights are added in sorted order, so that row order cannot round them."""
+    pair = (to_array(arcs["node"]).astype(np.int64) // shards << 32) + to_array(arcs["neighbour"])
+    weight, outward = to_array(arcs["weight"]), to_array(arcs["outward"])
+    order = np.lexsort((weight, pair)) if weighted else np.argsort(pair)
+    fresh = np.diff(pair[order], prepend=-1) > 0
+    distinct, index = pair[order][fresh], np.cumsum(fresh) - 1
+
+    def total(counted: np.ndarray | bool) -> np.ndarray:
+        sums = np.bincount(index, (weight * counted)[order], len(distinct)).astype(np.float64)
+        if not sums.sum() < 1e300:
+            raise InputError("The weights add up to more than 1e300. Scale them down.")
+        return sums if weighted else np.minimum(sums, 1)
+
+    degree = np.bincount(distinct >> 32, minlength=len(nodes)).astype(np.int32)
+    weights = (total(outward), total(~outward)) if directed else (total(True),) * 2
+    return Adjacency(nodes, degree, distinct.astype(np.int32), *weights)

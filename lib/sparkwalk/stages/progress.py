@@ -1,0 +1,66 @@
+"""How a run tells whoever is watching what it is doing."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+from sparkwalk.store.folder import Facts
+from sparkwalk.store.location import Location
+
+_TICKS = 50
+
+
+@dataclass(frozen=True)
+class StageReport:
+    stage: str
+    reused: bool
+    """Whether an earlier run had already finished it."""
+    seconds: float
+    facts: Facts
+
+
+class Listener:
+    """Override what you want to hear of. `advanced` may be called from another thread."""
+
+    def started(self, stage: str) -> None:
+        pass
+
+    def advanced(self, stage: str, share: float) -> None:
+        pass
+
+    def finished(self, report: StageReport) -> None:
+        pass
+
+
+@contextmanager
+def watch(folder: Location, files: int, tell: Callable[[float], None]) -> Iterator[None]:
+    """Tasks have no line to the driver under Spark Connect, so it counts the files that they write."""
+    over = threading.Event()
+
+    def poll() -> None:
+        while not over.wait(0.2 if folder.can_rename else 5):
+            with suppress(OSError):
+                tell(min(1, len(folder.entries()) / files))
+
+    watcher = threading.Thread(target=poll, daemon=True)
+    watcher.start()
+    try:
+        yield
+    finally:
+        over.set()
+        watcher.join()
+
+
+class Ticker:
+    """Lets one long task be watched: it writes an empty file for each step of its progress."""
+
+    files = _TICKS
+
+    def __init__(self, folder: Location) -> None:
+        self.folder, self._written = folder, 0
+
+    def __call__(self, share: float) -> None:
+        while self._written < int(share * _TICKS):
+            self._written += 1
+            (self.folder / str(self._written)).create().close()

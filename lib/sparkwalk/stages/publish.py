@@ -1,0 +1,51 @@
+"""Make a trained model's vectors the content of `OUT/embeddings`."""
+
+from pyspark.sql import DataFrame
+
+from sparkwalk.cluster.tasks import read_files
+from sparkwalk.errors import InputError
+from sparkwalk.stages.progress import StageReport
+from sparkwalk.stages.run import Run
+from sparkwalk.store.folder import FORMAT, RunFolder
+from sparkwalk.store.graph import Graph
+from sparkwalk.store.location import Location
+from sparkwalk.store.results import draft_beside, holds, replace_folder
+from sparkwalk.store.vectors import Vectors
+
+_PUBLISHED = "published.json"
+
+
+def embeddings_of(folder: RunFolder) -> Location:
+    return folder.location / "embeddings"
+
+
+def publish(run: Run, vectors: Vectors) -> None:
+    manifest, destination = vectors.manifest, embeddings_of(run.folder)
+    facts = {"path": str(destination), "rows": vectors.graph.nodes}
+    if holds(destination, manifest.key):
+        run.report(StageReport("publish", True, 0, facts))
+    else:
+        with run.step("publish") as reported, draft_beside(destination) as draft:
+            for done, file in enumerate(manifest.files("vectors")):
+                run.listener.advanced("publish", done / vectors.graph.shards)
+                file.copy(draft / file.name)
+            replace_folder(destination, draft, manifest.names["vectors"], manifest.key)
+            reported.update(facts)
+    run.folder.write(
+        _PUBLISHED, {"format": FORMAT, "partition": vectors.graph.manifest.key, "train": manifest.key}
+    )
+
+
+def published(folder: RunFolder) -> Vectors:
+    """The published model's own files, which stay whole while `OUT/embeddings` is being replaced."""
+    entry = folder.read(_PUBLISHED)
+    if entry is None:
+        raise InputError(f"Nothing is published in {folder.location}. Run `embed` or `publish` first.")
+    return Vectors(
+        folder.require("train", entry["train"]), Graph(folder.require("partition", entry["partition"]))
+    )
+
+
+def vector_rows(run: Run, vectors: Vectors) -> DataFrame:
+    schema = f"id {vectors.graph.id_type}, vector array<float>, trained boolean"
+    return read_files(run.spark, vectors.manifest.files("vectors"), schema)

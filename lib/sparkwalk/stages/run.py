@@ -1,0 +1,82 @@
+"""A run: its folder, its settings, its session, and the rule by which a stage is built or skipped."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import cache, partial
+from typing import Any
+
+from pyspark.sql import SparkSession
+
+from sparkwalk.cluster.session import find_session
+from sparkwalk.settings import Settings
+from sparkwalk.stages.progress import Listener, StageReport, watch
+from sparkwalk.store.folder import Facts, Files, Manifest, RunFolder, key_of
+from sparkwalk.store.location import Location
+
+Build = Callable[[Location], tuple[Files, Facts]]
+"""Writes a stage's files into the given attempt folder."""
+
+
+class Run:
+    """It stays on the driver: a task takes only the values that it needs."""
+
+    def __init__(
+        self, folder: RunFolder, settings: Settings, listener: Listener, spark: SparkSession | None = None
+    ) -> None:
+        self.folder, self.settings, self.listener = folder, settings, listener
+        self.session = cache(lambda: spark or find_session(settings.cluster))
+        self.reports: list[StageReport] = []
+
+    @property
+    def spark(self) -> SparkSession:
+        """Starts on first use, so a run with nothing to do starts none."""
+        return self.session()
+
+    def stage(self, name: str, inputs: Any, build: Build) -> Manifest:
+        """The finished stage for these inputs, which are everything that decides its content."""
+        key = key_of(name, inputs)
+        if manifest := self.folder.find(name, key):
+            return self.reuse(manifest)
+        return self._attempt(name, build, lambda _: key)
+
+    def intake(self, name: str, build: Build) -> Manifest:
+        """A stage that copies an input, and so learns its key only once it has read it."""
+        return self._attempt(name, build, lambda facts: key_of(name, facts))
+
+    def watching(self, stage: str, folder: Location, files: int) -> AbstractContextManager[None]:
+        return watch(folder, files, partial(self.listener.advanced, stage))
+
+    def reuse(self, manifest: Manifest) -> Manifest:
+        self.report(StageReport(manifest.stage, True, 0, manifest.facts))
+        return manifest
+
+    @contextmanager
+    def step(self, name: str) -> Iterator[Facts]:
+        """Announce and time a piece of work, which adds its facts to those given."""
+        start, facts = time.perf_counter(), dict[str, Any]()
+        self.listener.started(name)
+        yield facts
+        self.report(StageReport(name, False, time.perf_counter() - start, facts))
+
+    def report(self, report: StageReport) -> None:
+        self.reports.append(report)
+        self.listener.finished(report)
+
+    def _attempt(self, name: str, build: Build, key: Callable[[Facts], str]) -> Manifest:
+        self.session()  # its start is no part of the stage's time
+        folder = self.folder.attempt(name)
+        with self.step(name) as reported:
+            try:
+                files, facts = build(folder)
+            except BaseException:
+                with suppress(OSError):
+                    folder.delete()
+                raise
+            reported.update(facts)
+            if earlier := self.folder.find(name, key(facts)):
+                folder.delete()
+                return earlier
+            manifest = Manifest(name, key(facts), folder, files, facts)
+            self.folder.commit(manifest)
+            return manifest

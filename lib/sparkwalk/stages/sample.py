@@ -1,0 +1,129 @@
+"""Count visits and build the noise tables; where asked, also write out the positive and negative sets."""
+
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from sparkwalk.cluster.tasks import run_tasks
+from sparkwalk.kernels.alias import alias_tables
+from sparkwalk.kernels.runs import pieces
+from sparkwalk.kernels.walks import count_visits
+from sparkwalk.models.samples import Explicit, Implicit, Samples
+from sparkwalk.settings import Settings
+from sparkwalk.stages.run import Run
+from sparkwalk.store.folder import Facts, Files, Manifest
+from sparkwalk.store.graph import Graph
+from sparkwalk.store.location import Location
+from sparkwalk.store.parts import read_part, to_array, write_part
+from sparkwalk.store.samples import Stored, read_by_shard, read_noise, write_pairs
+from sparkwalk.store.walks import Walks
+
+NOISE_POWER = 0.75
+STEPS_PER_TASK = 2**27
+NODES_PER_TASK = 2**20
+PAIRS_PER_TASK = 2**24
+
+
+@dataclass(frozen=True)
+class SampleSets:
+    """The positive and negative sets, in either form. Both forms hold the same pairs."""
+
+    graph: Graph
+    walks: Walks
+    noise: Manifest
+    settings: Settings
+    stored: Manifest | None = None
+
+    @property
+    def identity(self) -> list[object]:
+        """All that decides the pairs."""
+        samples = self.settings.samples
+        return [self.noise.key, samples.window, samples.noise_draws, samples.episodes, self.settings.run.seed]
+
+    @property
+    def episodes(self) -> int:
+        return min(self.settings.samples.episodes, self.walks.count)
+
+    @property
+    def positives(self) -> int:
+        """About how many."""
+        return int(self.noise.facts["visits"] * min(self.settings.samples.window + 1, self.walks.length - 1))
+
+    def visits(self) -> np.ndarray:
+        return read_by_shard(self.noise, "noise", "visits", self.graph.shards)
+
+    def open(self) -> Samples:
+        """Call in a task: it loads a few bytes for each node."""
+        if self.stored:
+            return Explicit(Stored(self.stored, self.graph.shards))
+        return Implicit(
+            self.walks.read,
+            self.walks.count,
+            self.episodes,
+            read_noise(self.noise),
+            self.settings.samples,
+            self.settings.run.seed,
+            self.settings.cluster.pair_memory * 2**20,
+        )
+
+
+def sample(run: Run, graph: Graph, walks: Walks) -> SampleSets:
+    noise = run.stage("sample", [walks.manifest.key], lambda folder: _build_noise(run, graph, walks, folder))
+    sets = SampleSets(graph, walks, noise, run.settings)
+    if not run.settings.samples.store:
+        return sets
+    stored = run.stage("pairs", sets.identity, lambda folder: _store_pairs(run, sets, folder))
+    return SampleSets(graph, walks, noise, run.settings, stored)
+
+
+def _build_noise(run: Run, graph: Graph, walks: Walks, folder: Location) -> tuple[Files, Facts]:
+    shards, rows, scratch = graph.shards, graph.rows, folder / "counts"
+
+    def count(wanted: range) -> Location:
+        visits = np.zeros(rows * shards, np.int64)
+        for group in walks.groups(wanted):
+            count_visits(group, visits)
+        return scratch / write_part(
+            scratch, "visits", ({"visits": visits[shard::shards]} for shard in range(shards))
+        )
+
+    counts = run_tasks(run.spark, count, pieces(walks.count, walks.count * walks.length, STEPS_PER_TASK))
+
+    def tabulate(own: range) -> tuple[str, list[float], int]:
+        visits = np.zeros(len(own) * rows, np.int64)
+        for file in counts:
+            visits += to_array(read_part(file, groups=own)["visits"])
+        weights = visits**NOISE_POWER
+        values = np.tile(np.arange(rows, dtype=np.int32), len(own))
+        keep, other = alias_tables(np.arange(len(own) + 1) * rows, weights, values)
+        name = write_part(folder, f"noise-{own.start:04}", [{"visits": visits, "keep": keep, "other": other}])
+        return name, weights.reshape(-1, rows).sum(axis=1).tolist(), int(visits.sum())
+
+    names, totals, visits = zip(*run_tasks(run.spark, tabulate, pieces(shards, graph.nodes, NODES_PER_TASK)))
+    scratch.delete()
+    return {"noise": list(names)}, {
+        "visits": sum(visits),
+        "noise": [total for own in totals for total in own],
+    }
+
+
+def _store_pairs(run: Run, sets: SampleSets, folder: Location) -> tuple[Files, Facts]:
+    def task(item: tuple[range, range]) -> list[str]:
+        samples, names = sets.open(), []
+        for number in item[0]:
+            episode = samples.episode(number)
+            names += [
+                write_pairs(folder, number, shard, episode(range(shard, shard + 1))) for shard in item[1]
+            ]
+        return names
+
+    shards = sets.graph.shards
+    # Small episodes share a task; a large one is cut by centre shard. Either way the names stay in order.
+    items = product(
+        pieces(sets.episodes, sets.positives, PAIRS_PER_TASK),
+        pieces(shards, sets.positives / sets.episodes, PAIRS_PER_TASK),
+    )
+    with run.watching("pairs", folder, sets.episodes * shards):
+        names = [name for part in run_tasks(run.spark, task, list(items)) for name in part]
+    return {"pairs": names}, {"episodes": sets.episodes}

@@ -1,0 +1,1 @@
+"""The run folder: its manifests, and the files through which stages meet."""

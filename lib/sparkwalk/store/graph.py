@@ -1,0 +1,78 @@
+"""A partitioned graph: for each shard, its nodes and their adjacency.
+
+Nodes are numbered by falling degree, then by id. Node `n` is row `n // shards` of shard `n % shards`.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from sparkwalk.kernels.steps import Adjacency
+from sparkwalk.store.folder import Manifest
+from sparkwalk.store.location import Location
+from sparkwalk.store.parts import read_part, to_array, write_part
+
+
+@dataclass(frozen=True)
+class Graph:
+    manifest: Manifest
+
+    @property
+    def nodes(self) -> int:
+        return int(self.manifest.facts["nodes"])
+
+    @property
+    def linked(self) -> int:
+        """The nodes that have an edge; they come first."""
+        return int(self.manifest.facts["linked"])
+
+    @property
+    def pairs(self) -> int:
+        """Pairs of nodes with an edge between them, either way."""
+        return int(self.manifest.facts["pairs"])
+
+    @property
+    def shards(self) -> int:
+        return int(self.manifest.facts["shards"])
+
+    @property
+    def directed(self) -> bool:
+        return bool(self.manifest.facts["directed"])
+
+    @property
+    def id_type(self) -> str:
+        return str(self.manifest.facts["id_type"])
+
+    @property
+    def rows(self) -> int:
+        """In the fullest shard."""
+        return -(-self.nodes // self.shards)
+
+    def nodes_of(self, shard: int) -> np.ndarray:
+        return np.arange(shard, self.nodes, self.shards, dtype=np.int32)
+
+    def ids(self, shard: int) -> pa.Array:
+        return read_part(self.manifest.file("nodes", shard), ["id"])["id"].combine_chunks()
+
+    def adjacency(self, shard: int) -> Adjacency:
+        degree = read_part(self.manifest.file("nodes", shard), ["degree"])["degree"]
+        edges = read_part(self.manifest.file("edges", shard))
+        weight = to_array(edges["weight"])
+        weight_in = to_array(edges["weight_in"]) if "weight_in" in edges.column_names else weight
+        return Adjacency(
+            self.nodes_of(shard), to_array(degree), to_array(edges["neighbour"]), weight, weight_in
+        )
+
+
+def write_shard(
+    folder: Location, shard: int, ids: pa.Array, edges: Adjacency, directed: bool
+) -> tuple[str, str]:
+    """The names of the shard's node file and edge file."""
+    entries = {"neighbour": edges.neighbour, "weight": edges.weight}
+    if directed:
+        entries["weight_in"] = edges.weight_in
+    return (
+        write_part(folder, f"nodes-{shard:04}", [{"node": edges.nodes, "id": ids, "degree": edges.degree}]),
+        write_part(folder, f"edges-{shard:04}", [entries]),
+    )

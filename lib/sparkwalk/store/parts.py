@@ -1,0 +1,69 @@
+"""Parquet files that a task writes once, under a name of its own."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from sparkwalk.errors import SparkwalkError
+from sparkwalk.store.location import Location, unique
+
+Columns = Mapping[str, Any] | pa.Table
+
+
+def write_part(folder: Location, stem: str, groups: Iterable[Columns], compress: bool = True) -> str:
+    """Write one row group for each item, even an empty one. Gives the file's name, or "" for no items."""
+    tables = (group if isinstance(group, pa.Table) else pa.table(group) for group in groups)
+    if (first := next(tables, None)) is None:
+        return ""
+    name = f"{stem}-{unique()}.parquet"
+    with (
+        (folder / name).create() as stream,
+        pq.ParquetWriter(
+            stream,
+            first.schema,
+            compression="snappy" if compress else "none",
+            use_dictionary=False,
+            write_statistics=False,
+            write_page_checksum=True,
+        ) as writer,
+    ):
+        for table in chain([first], tables):
+            writer.write_table(table, row_group_size=max(1, len(table)))
+    return name
+
+
+@contextmanager
+def open_part(file: Location) -> Iterator[pq.ParquetFile]:
+    try:
+        with file.fs.open_input_file(file.path) as stream:
+            yield pq.ParquetFile(stream, page_checksum_verification=True)
+    except (OSError, pa.ArrowInvalid) as error:
+        raise SparkwalkError(
+            f"Cannot read {file}: {error}. If every executor can reach that folder, the file is damaged: "
+            f"delete {file.parent.parent} and run again."
+        ) from None
+
+
+def read_part(file: Location, columns: list[str] | None = None, groups: range | None = None) -> pa.Table:
+    with open_part(file) as part:
+        chosen = range(part.num_row_groups) if groups is None else groups
+        return part.read_row_groups(chosen, columns, use_threads=False)
+
+
+def to_array(column: pa.ChunkedArray | pa.Array) -> np.ndarray:
+    """A writable array: to Numba a read-only one is another type, and would be compiled for again."""
+    return np.require(np.asarray(column), requirements="CW")
+
+
+def from_matrix(matrix: np.ndarray) -> pa.Array:
+    offsets = np.arange(len(matrix) + 1) * matrix.shape[1]
+    return pa.ListArray.from_arrays(pa.array(offsets, pa.int32()), pa.array(matrix.ravel()))
+
+
+def to_matrix(column: pa.ChunkedArray, width: int) -> np.ndarray:
+    return to_array(column.combine_chunks().flatten()).reshape(-1, width)

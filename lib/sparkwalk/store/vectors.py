@@ -1,0 +1,40 @@
+"""A trained model: for each shard, its nodes' vectors in the published form, and their context vectors."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from sparkwalk.store.folder import FORMAT, Manifest
+from sparkwalk.store.graph import Graph
+from sparkwalk.store.location import Location
+from sparkwalk.store.parts import from_matrix, read_part, to_array, to_matrix, write_part
+
+
+@dataclass(frozen=True)
+class Vectors:
+    manifest: Manifest
+    graph: Graph
+
+    @property
+    def dimensions(self) -> int:
+        return int(self.manifest.facts["dimensions"])
+
+    def read(self, shard: int) -> tuple[np.ndarray, np.ndarray]:
+        """A shard's vectors, and whether each was trained."""
+        table = read_part(self.manifest.file("vectors", shard), ["vector", "trained"])
+        return to_matrix(table["vector"], self.dimensions), to_array(table["trained"])
+
+
+def write_vectors(
+    folder: Location, shard: int, ids: pa.Array, vectors: np.ndarray, trained: np.ndarray
+) -> str:
+    table = pa.table(
+        {"id": ids, "vector": from_matrix(vectors), "trained": trained},
+        metadata={"sparkwalk.format": str(FORMAT)},
+    )
+    return write_part(folder, f"part-{shard:04}", [table], compress=False)
+
+
+def write_contexts(folder: Location, shard: int, contexts: np.ndarray) -> str:
+    return write_part(folder, f"contexts-{shard:04}", [{"vector": from_matrix(contexts)}], compress=False)
