@@ -1,7 +1,7 @@
 """Launch the workers of a training run together, and connect them."""
 
 import socket
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from typing import TypeVar
 
@@ -24,7 +24,7 @@ def launch(spark: SparkSession, shape: Shape, work: Callable[[Transport, int], R
     if shape.workers == 1:
         return run_tasks(spark, lambda _: work(Alone(), shape.threads or machine_cores()), [0])
 
-    def task(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    def task(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for _ in batches:
             pass
         context = BarrierTaskContext.get()

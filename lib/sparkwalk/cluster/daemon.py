@@ -20,5 +20,8 @@ if __name__ == "__main__":
     for module in ("pyspark.worker", "pandas", "sparkwalk.cluster.tasks", "sparkwalk.kernels.sgd"):
         import_module(module)
 
+    import_module("sparkwalk.kernels.random").uniform(
+        0, 0
+    )  # Numba does most of its loading at the first call
     gc.freeze()
     runpy.run_module("pyspark.daemon", run_name="__main__", alter_sys=True)

@@ -1,7 +1,7 @@
 """Run Python functions as Spark tasks, through the DataFrame API alone, and collect small results."""
 
 import pickle
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
 import pyarrow as pa
@@ -19,12 +19,12 @@ R = TypeVar("R")
 def map_parts(frame: DataFrame, work: Callable[[Iterator[pa.RecordBatch]], R]) -> list[R]:
     """Apply `work` to each partition, and give the results in partition order."""
 
-    def task(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    def task(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         result: R | SparkwalkError
         try:
             # BLAS must neither spread over other tasks' cores nor sum in an order that depends on them.
             with threadpool_limits(1):
-                result = work(batches)
+                result = work(iter(batches))
         except SparkwalkError as error:  # a retry would not help, and Spark would bury the message
             result = error
         for _ in batches:  # Spark reuses only a Python worker that has read all its input
@@ -44,7 +44,7 @@ def stream_tasks(
 ) -> DataFrame:
     """The rows that `work` yields for each item. Spark cannot know how many: join them with a hint."""
 
-    def task(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    def task(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for batch in batches:
             with threadpool_limits(1):
                 for columns in work(items[batch[0][0].as_py()]):

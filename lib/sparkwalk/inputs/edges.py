@@ -169,7 +169,7 @@ def _good_rows(chunk: Chunk, tally: _Tally, from_text: bool) -> tuple[pa.Array, 
     }
     if from_text:
         broken = pc.or_(pc.match_substring(source, "\n"), pc.match_substring(target, "\n"))
-        problems["a quotation mark is not closed"] = np.asarray(broken)
+        problems["an id spans lines, as after an open quotation mark"] = np.asarray(broken)
     good = np.ones(len(source), bool)
     tally.bad.add_malformed(chunk)
     for reason, bad in problems.items():

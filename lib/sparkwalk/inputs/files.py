@@ -20,7 +20,7 @@ def find_files(location: Location) -> dict[Location, int]:
     info = location.info()
     if info.type == FileType.File:
         return {location: info.size}
-    root, pattern = location, []
+    root, pattern = location, list[str]()
     while _GLOB.search(root.inside) and not root.exists():
         root, pattern = root.parent, [root.name, *pattern]
 

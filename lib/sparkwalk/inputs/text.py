@@ -5,20 +5,19 @@ Spark's own CSV reader replaces bytes that are not UTF-8, which can merge two id
 
 import io
 import itertools
-import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyarrow import csv
 from pyspark.sql import SparkSession
 
 from sparkwalk.cluster.tasks import run_tasks
 from sparkwalk.errors import InputError
 from sparkwalk.inputs.files import is_compressed, open_text
-from sparkwalk.inputs.layout import MAX_LINE, Hints, Layout, is_comment, sniff
+from sparkwalk.inputs.layout import MAX_LINE, Hints, is_comment, sniff
+from sparkwalk.inputs.rows import parse_rows
 from sparkwalk.inputs.table import Chunk, word
 from sparkwalk.kernels.runs import pieces
 from sparkwalk.store.location import Location
@@ -91,7 +90,7 @@ class TextTable:
         with open_text(piece.file, self._encoding, piece.span) as stream:
             text = self._skip_top(piece.file, stream) if piece.span is None or piece.span.start == 0 else ""
             while text := text + _whole_rows(stream, piece.file, text, self._layout.quoted):
-                yield _parse(text, self._layout, columns, str(piece.file))
+                yield parse_rows(text, self._layout, columns, str(piece.file))
                 text = ""
 
     def _skip_top(self, file: Location, stream: io.TextIOWrapper) -> str:
@@ -159,59 +158,3 @@ def _whole_rows(stream: io.TextIOWrapper, file: Location, before: str, quoted: b
         if line.count('"') % 2:
             break
     return "".join(parts)
-
-
-def _tidy(text: str, layout: Layout) -> str:
-    """Remove the spaces that a CSV parser would trip on, and leave quoted values alone."""
-    if layout.delimiter == " ":
-        pattern = r'("[^"\n]*")|^[ \t]+|[ \t]+$|([ \t]{2,}|\t)'
-        if re.search(r"  |\t| \n|\n ", text) or text[0] == " " or text[-1] == " ":
-            return re.sub(pattern, lambda match: match[1] or (" " if match[2] else ""), text, flags=re.M)
-    elif layout.quoted and ' "' in text:
-        return re.sub(rf'("[^"]*")|(?<![^{re.escape(layout.delimiter)}\n]) +(?=")', r"\1", text)
-    return text
-
-
-def _parse(text: str, layout: Layout, columns: list[int], place: str) -> Chunk:
-    names = [str(index) for index in range(layout.width)]
-    uneven: list[list[str]] = []
-    malformed: list[str] = []
-
-    def set_aside(line: csv.InvalidRow) -> str:
-        row = [] if "\n" in line.text else layout.split(line.text)
-        if len(row) > layout.width or "\n" in line.text:
-            malformed.extend(line.text.splitlines())
-        elif row:
-            uneven.append(row + [""] * (layout.width - len(row)))
-        return "skip"
-
-    data = _tidy(text, layout).encode() + b"\n"
-    table = csv.read_csv(
-        pa.BufferReader(b"\n" + data),
-        csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 2),
-        csv.ParseOptions(
-            delimiter=layout.delimiter,
-            quote_char='"' if layout.quoted else False,
-            newlines_in_values=True,
-            invalid_row_handler=set_aside,
-        ),
-        csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
-    )
-    values = [
-        pc.utf8_trim_whitespace(
-            pa.concat_arrays([*table[index].chunks, pa.array([row[index] for row in uneven], pa.string())])
-        )
-        for index in columns
-    ]
-
-    def all_equal(row: list[str]) -> np.ndarray:
-        return np.all([pc.equal(column, value) for column, value in zip(values, row)], axis=0)
-
-    dropped = all_equal([""] * len(columns))
-    if dropped.any():  # an empty row, unless it has values in other columns
-        others = [pc.equal(pc.utf8_trim_whitespace(column), "") for column in table.columns]
-        dropped &= np.append(np.all(others, axis=0), np.zeros(len(uneven), bool))
-    if layout.header and (repeats := all_equal([layout.header[index] for index in columns]) & ~dropped).any():
-        malformed += [layout.delimiter.join(layout.header)] * int(repeats.sum())
-        dropped |= repeats
-    return Chunk(place, [column.filter(~dropped) for column in values], malformed)

@@ -186,7 +186,7 @@ def negatives(
         centres = centre[offsets[shard] : offsets[shard + 1]]
         done = 0
         for row in range(rows):
-            due = np.int64(totals[shard, row] * rate + phase)
+            due = int(totals[shard, row] * rate + phase)
             for entry in range(done, due):
                 centres[np.uint64(entry)] = row
             done = due

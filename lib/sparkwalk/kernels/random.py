@@ -52,7 +52,7 @@ def shuffled(key: np.uint64, index: int, count: int) -> int:
     while True:
         left, right = index >> half, index & mask
         for turn in range(6):
-            left, right = right, left ^ (np.int64(bits(key, right * 8 + turn)) & mask)
+            left, right = right, left ^ (int(np.int64(bits(key, right * 8 + turn))) & mask)
         index = (left << half) | right
         if index < count:
             return index

@@ -6,8 +6,22 @@ from sparkwalk.kernels.compiler import kernel
 from sparkwalk.kernels.pairs import Pairs
 from sparkwalk.kernels.rows import LANES, add_product, add_scaled, dot, load, sigmoid, store, zeros_like
 
-BATCH = LANES
+BATCH = 2 * LANES
 """At most this many of a centre's pairs share one step."""
+
+_BATCH_WIDTH = (True,) * (BATCH // LANES)
+
+
+@kernel
+def _batch_tables(rate: np.float32, noise_weight: np.float32) -> np.ndarray:
+    """Row `k` of each serves a batch whose first `k` pairs are positive: `pull = aim + slope * σ(score)`."""
+    tables = np.empty((3, BATCH + 1, BATCH), np.float32)
+    for ones in range(BATCH + 1):
+        for i in range(BATCH):
+            tables[0, ones, i] = rate if i < ones else 0
+            tables[1, ones, i] = -rate if i < ones else -rate * noise_weight
+            tables[2, ones, i] = 1 if i < ones else -1
+    return tables
 
 
 @kernel
@@ -29,14 +43,10 @@ def train_blocks(
 
     A row moves at `rate` times its own entry of `centre_rates[i]` or `context_rates[met[i]]`.
     """
-    batch = np.zeros(BATCH, np.uint64)
-    pull = np.zeros(BATCH, np.float32)
-    # Row k serves a batch whose first k pairs are positive: pull = aim + weight * sigmoid(score).
-    aims, weights = np.empty((BATCH + 1, BATCH), np.float32), np.empty((BATCH + 1, BATCH), np.float32)
-    for ones in range(BATCH + 1):
-        for i in range(BATCH):
-            aims[ones, i] = rate if i < ones else 0
-            weights[ones, i] = -rate if i < ones else -rate * noise_weight
+    batch, pull = np.zeros(BATCH, np.uint64), np.zeros(BATCH, np.float32)
+    unused = np.full(BATCH, -np.inf, np.float32)
+    tables = _batch_tables(rate, noise_weight)
+    aims, slopes, signs = tables[0], tables[1], tables[2]
     for block in range(len(slots)):
         x_rows, c_rows = centres[block], contexts[slots[block]]
         x_rates, c_rates = centre_rates[block], context_rates[met[block]]
@@ -53,23 +63,32 @@ def train_blocks(
             while n_stop < n_end and negative.centre[np.uint64(n_stop)] == centre:
                 n_stop += 1
 
-            x = load(x_rows, centre, width)
+            x, x_rate = load(x_rows, centre, width), x_rates[centre]
             while p < p_stop or n < n_stop:
                 # Each batch takes positives and negatives in the proportion that is left.
                 left = p_stop - p + n_stop - n
                 size = min(left, BATCH)
                 ones = p_stop - p if left <= BATCH else ((p_stop - p) * BATCH + left // 2) // left
-                # All scores first: they do not wait for each other, nor for the sigmoid.
+
+                # All scores first: they wait neither for each other nor for the sigmoid.
+                store(pull, 0, load(unused, 0, _BATCH_WIDTH))
                 for i in range(size):
                     if i < ones:
                         batch[i] = positive.context[np.uint64(p + i)]
                     else:
                         batch[i] = negative.context[np.uint64(n + i - ones)]
                     pull[i] = dot(x, load(c_rows, batch[i], width))
-                chance = sigmoid(load(pull, 0, (True,)))
-                store(pull, 0, add_product(load(aims, ones, (True,)), load(weights, ones, (True,)), chance))
+                chances = sigmoid(load(pull, 0, _BATCH_WIDTH))
+                pulls = add_product(load(aims, ones, _BATCH_WIDTH), load(slopes, ones, _BATCH_WIDTH), chances)
+                # Many pairs that are wrong in the same way would overshoot together, as in a tiny
+                # component. So the centre never moves by more than the length of one context.
+                force = x_rate * dot(pulls, load(signs, ones, _BATCH_WIDTH))
+                if force > 1:
+                    pulls = add_scaled(zeros_like(pulls), np.float32(1) / force, pulls)
+                store(pull, 0, pulls)
+
                 step = zeros_like(x)
-                if frozen:
+                if frozen:  # a test inside the loop would cost it the registers that it needs
                     for i in range(size):
                         step = add_scaled(step, pull[i], load(c_rows, batch[i], width))
                 else:
@@ -78,7 +97,7 @@ def train_blocks(
                         c = load(c_rows, context, width)
                         step = add_scaled(step, pull[i], c)
                         store(c_rows, context, add_scaled(c, pull[i] * c_rates[context], x))
-                x = add_scaled(x, x_rates[centre], step)
+                x = add_scaled(x, x_rate, step)
                 p += ones
                 n += size - ones
             store(x_rows, centre, x)

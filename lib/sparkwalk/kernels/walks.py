@@ -20,7 +20,7 @@ class Steps(NamedTuple):
 
     start: np.ndarray
     """Where the node's entries begin."""
-    count: np.ndarray
+    size: np.ndarray
     dead_end: np.ndarray
     """Whether no arc leaves the node. Its entries are then the arcs into it."""
     target: np.ndarray
@@ -33,7 +33,7 @@ class Steps(NamedTuple):
 @kernel
 def _step(steps: Steps, node: int, number: float) -> int:
     """The whole part of the scaled number picks the entry, and its fraction tosses the coin."""
-    scaled = number * steps.count[node]
+    scaled = number * steps.size[node]
     whole = np.int64(scaled)
     entry = steps.start[node] + whole
     return choose(scaled - whole < steps.keep[entry], steps.target[entry], steps.other[entry])
@@ -42,7 +42,7 @@ def _step(steps: Steps, node: int, number: float) -> int:
 @kernel
 def _arc(steps: Steps, source: int, target: int) -> int:
     """The entry of an arc, or -1."""
-    entry = locate(steps.target, steps.start[source], np.int64(steps.count[source]), target)
+    entry = locate(steps.target, steps.start[source], np.int64(steps.size[source]), target)
     return entry if steps.target[entry] == target else -1
 
 
@@ -74,7 +74,7 @@ def _biased_step(steps: Steps, previous: int, node: int, p: float, q: float, key
             return candidate
 
     # An extreme p or q can reject almost everything. Weighing all neighbours is just as exact.
-    first, last = steps.start[node], steps.start[node] + steps.count[node] - 1
+    first, last = steps.start[node], steps.start[node] + steps.size[node] - 1
     total = 0.0
     for entry in range(first, last + 1):
         total += steps.share[entry] * _bias(steps, previous, steps.target[entry], p, q)

@@ -43,6 +43,7 @@ class Implicit:
         wanted = even_runs(range(self.walks), self.episodes)[number]
         walks = self.read_walks(wanted)
         nodes, (shards, rows) = walks.ravel(), self.noise.keep.shape
+        draws = self.settings.negatives / self.settings.noise_weight
         reach_key, noise_key = stream(self.seed, "reach"), stream(self.seed, "noise", number)
 
         def rounds(own: range) -> Iterator[Round]:
@@ -55,7 +56,7 @@ class Implicit:
                 for index, turn in enumerate(turns):
                     yield (
                         pairs._replace(offsets=pairs.offsets[index * len(own) : (index + 1) * len(own) + 1]),
-                        negatives(totals, self.noise, own.start, turn, self.settings.noise_draws, noise_key),
+                        negatives(totals, self.noise, own.start, turn, draws, noise_key),
                     )
 
         return rounds

@@ -35,6 +35,6 @@ def schedule(visits: np.ndarray, episodes: int, settings: Settings) -> Schedule:
     return Schedule(
         settings.train.rate,
         row_rates.astype(np.float32),
-        noise_weight=samples.negatives / samples.noise_draws,
+        noise_weight=samples.noise_weight,
         shrink=settings.train.decay * pairs_per_node / episodes,
     )

@@ -74,7 +74,9 @@ class WalkSettings:
 class SampleSettings:
     window: int = _setting(10, whole(1, 10_000), "The farthest that a context lies from its centre.")
     negatives: float = _setting(5.0, POSITIVE, "The total weight of noise for each positive pair.")
-    noise_draws: float = _setting(2.0, POSITIVE, "The draws that share that weight. More are slower.")
+    noise_weight: float = _setting(
+        3.0, POSITIVE, "The weight of one noise draw. Lighter ones take more time."
+    )
     episodes: int = _setting(30, whole(1, 100_000), "The walks are trained in this many parts.")
     store: bool = _setting(
         False, SWITCH, "Write the pairs, instead of expanding them while training.", "store_samples"

@@ -56,9 +56,7 @@ def sample_rows(run: Run, sets: SampleSets) -> DataFrame:
         samples, own = sets.open(), item[1]
         for number in item[0]:
             for turn, sides in enumerate(samples.episode(number)(own)):
-                for side, sign, weight in zip(
-                    sides, (1, -1), (1.0, settings.negatives / settings.noise_draws)
-                ):
+                for side, sign, weight in zip(sides, (1, -1), (1.0, settings.noise_weight)):
                     shard = np.repeat(np.array(own, np.int32), np.diff(side.offsets))
                     within = slice(side.offsets[0], side.offsets[-1])
                     yield {

@@ -142,7 +142,7 @@ def _write_shards(
         edges = _adjacency(to_array(own["node"]), its_arcs, shards, weighted, directed)
         names = write_shard(folder, shard, own["id"].combine_chunks(), edges, directed)
         counts = len(own), np.count_nonzero(edges.degree), len(edges.weight), np.count_nonzero(edges.weight)
-        written.append(_Shard(shard, *names, *map(int, counts)))
+        written.append(_Shard(shard, *names, *np.array(counts).tolist()))
     return written
 
 

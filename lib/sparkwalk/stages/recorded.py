@@ -73,13 +73,8 @@ def request(
         reads_edges = key.startswith("edges.") and key != "edges.skip_bad_rows"
         if recorded and reads_edges and value != inherited.get(key, SETTINGS[key].default):
             raise InputError(f"{SETTINGS[key].flag} changes how the edges are read, so it needs EDGES.")
-    frames = [source for source in (edges, labels) if hasattr(source, "mapInArrow")]
-    run = Run(
-        folder,
-        settings,
-        listener or Listener(),
-        spark or next((frame.sparkSession for frame in frames), None),
-    )  # type: ignore[union-attr]
+    spark = spark or getattr(edges, "sparkSession", None) or getattr(labels, "sparkSession", None)
+    run = Run(folder, settings, listener or Listener(), spark)
     return Request(
         run, edges, settings.labels.path if labels is None else labels, inherited | changes, recorded
     )

@@ -13,7 +13,7 @@ from sparkwalk.kernels.steps import step_tables
 from sparkwalk.kernels.walks import Steps
 from sparkwalk.store.graph import Graph
 
-_BY_NODE = ("start", "count", "dead_end")
+_BY_NODE = ("start", "size", "dead_end")
 
 
 def replicate(graph: Graph, kind: str) -> Steps:
@@ -52,10 +52,10 @@ def _build(graph: Graph, kind: str, folder: Path) -> None:
                         values
                     )
                 else:
-                    files[name].write(values)
+                    files[name].write(values.data)
             entries += len(steps.target)
         for name, values in by_node.items():
-            files[name].write(values)
+            files[name].write(values.data)
     np.savez(folder / "types.npz", **{name: values[:0] for name, values in steps._asdict().items()})
 
 

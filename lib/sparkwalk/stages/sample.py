@@ -1,6 +1,6 @@
 """Count visits and build the noise tables; where asked, also write out the positive and negative sets."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import product
 
 import numpy as np
@@ -38,8 +38,7 @@ class SampleSets:
     @property
     def identity(self) -> list[object]:
         """All that decides the pairs."""
-        samples = self.settings.samples
-        return [self.noise.key, samples.window, samples.noise_draws, samples.episodes, self.settings.run.seed]
+        return [self.noise.key, asdict(replace(self.settings.samples, store=False)), self.settings.run.seed]
 
     @property
     def episodes(self) -> int:
@@ -74,7 +73,7 @@ def sample(run: Run, graph: Graph, walks: Walks) -> SampleSets:
     if not run.settings.samples.store:
         return sets
     stored = run.stage("pairs", sets.identity, lambda folder: _store_pairs(run, sets, folder))
-    return SampleSets(graph, walks, noise, run.settings, stored)
+    return replace(sets, stored=stored)
 
 
 def _build_noise(run: Run, graph: Graph, walks: Walks, folder: Location) -> tuple[Files, Facts]:

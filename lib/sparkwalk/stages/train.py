@@ -63,5 +63,5 @@ def train(run: Run, sets: SampleSets) -> Vectors:
             "idle_cores": offer.cores and max(0, offer.cores - sum(threads)),
         }
 
-    inputs = [sets.identity, settings.samples.negatives, asdict(settings.train)]
+    inputs = [sets.identity, asdict(settings.train)]
     return Vectors(run.stage("train", inputs, build), graph)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import chain
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from sparkwalk.errors import SparkwalkError
 from sparkwalk.store.location import Location, unique
 
-Columns = Mapping[str, Any] | pa.Table
+Columns: TypeAlias = Mapping[str, Any] | pa.Table
 
 
 def write_part(folder: Location, stem: str, groups: Iterable[Columns], compress: bool = True) -> str:
@@ -57,7 +57,7 @@ def read_part(file: Location, columns: list[str] | None = None, groups: range | 
 
 def to_array(column: pa.ChunkedArray | pa.Array) -> np.ndarray:
     """A writable array: to Numba a read-only one is another type, and would be compiled for again."""
-    return np.require(np.asarray(column), requirements="CW")
+    return np.require(np.asarray(column), requirements=["C", "W"])
 
 
 def from_matrix(matrix: np.ndarray) -> pa.Array:
