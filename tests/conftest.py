@@ -1,0 +1,51 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from graphs import planted, write_edges
+from sparkwalk.cluster.session import find_session
+from sparkwalk.settings import ClusterSettings
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+ROOT = Path(__file__).resolve().parents[1]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def spark(tmp_path_factory):
+    """One real session for all tests, with slots for three workers."""
+    warehouse = tmp_path_factory.mktemp("warehouse")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYSPARK_SUBMIT_ARGS", f"--conf spark.sql.warehouse.dir={warehouse} pyspark-shell")
+        session = find_session(ClusterSettings(master="local[3]"))
+    yield session
+    session.stop()
+
+
+@pytest.fixture(scope="session")
+def data():
+    folder = Path(os.environ.get("SPARKWALK_DATA", ROOT.parent / "shared" / "data"))
+    if not folder.is_dir():
+        pytest.skip(f"the public graphs are not in {folder}; set SPARKWALK_DATA")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def communities(tmp_path_factory):
+    """Files of 300 nodes in 3 planted communities, where a node's class is `node % 3`."""
+    folder = tmp_path_factory.mktemp("communities")
+    edges = write_edges(folder / "edges.csv", planted(300, 3, seed=1))
+    labels = write_edges(
+        folder / "labels.csv", [(node, f"class{node % 3}") for node in range(300)], "id,label"
+    )
+    return edges, labels
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out"

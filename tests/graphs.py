@@ -1,0 +1,76 @@
+"""Graphs to test on, and ways to look at what a run made of them."""
+
+import numpy as np
+import pyarrow.parquet as pq
+
+from sparkwalk.kernels.steps import Adjacency
+from sparkwalk.stages.recorded import request
+
+QUICK = {"dimensions": 16, "walks_per_node": 4, "walk_length": 20, "window": 4, "episodes": 5}
+
+
+def planted(nodes, groups, seed, inside=0.1, across=0.004):
+    low, high = np.triu_indices(nodes, 1)
+    chance = np.where(low % groups == high % groups, inside, across)
+    chosen = np.random.default_rng(seed).random(len(low)) < chance
+    return list(zip(low[chosen].tolist(), high[chosen].tolist()))
+
+
+def write_edges(path, rows, header=None):
+    lines = ([header] if header else []) + [",".join(map(str, row)) for row in rows]
+    path.write_text("\n".join(lines) + "\n", encoding="utf-8")
+    return path
+
+
+def adjacency_of(matrix):
+    """From a dense matrix of arc weights."""
+    rows, columns = np.nonzero(matrix + matrix.T)
+    degree = np.bincount(rows, minlength=len(matrix))
+    return Adjacency(
+        np.arange(len(matrix), dtype=np.int32),
+        degree,
+        columns.astype(np.int32),
+        matrix[rows, columns],
+        matrix[columns, rows],
+    )
+
+
+def start(edges, out, **options):
+    """A run, and its partitioned graph."""
+    asked = request(edges, out, **options)
+    return asked.run, asked.graph(record=True)
+
+
+def ids_of(graph):
+    ids = [None] * graph.nodes
+    for shard in range(graph.shards):
+        ids[shard :: graph.shards] = graph.ids(shard).to_pylist()
+    return ids
+
+
+def arcs_of(graph):
+    """`{(source, target): weight}` in the user's ids; an undirected edge stands both ways."""
+    ids, arcs = ids_of(graph), {}
+    for shard in range(graph.shards):
+        edges = graph.adjacency(shard)
+        for node, neighbour, weight in zip(edges.nodes[edges.rows], edges.neighbour, edges.weight):
+            if weight:
+                arcs[ids[node], ids[neighbour]] = weight
+    return arcs
+
+
+def both_ways(edges):
+    return {**edges, **{(target, source): weight for (source, target), weight in edges.items()}}
+
+
+def published(out):
+    """`OUT/embeddings`, as any Parquet reader sees it."""
+    return pq.read_table(out / "embeddings").sort_by("id")
+
+
+def matrix_of(table, column="vector"):
+    return np.array(table[column].to_pylist(), np.float32)
+
+
+def snapshot(folder):
+    return {file.name: file.read_bytes() for file in folder.iterdir()}

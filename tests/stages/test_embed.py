@@ -1,0 +1,106 @@
+import shutil
+
+import numpy as np
+import pytest
+from sklearn.cluster import KMeans
+from sklearn.metrics import adjusted_rand_score
+
+import sparkwalk
+from graphs import QUICK, matrix_of, published, snapshot, write_edges
+from sparkwalk import InputError, SparkwalkError
+
+
+def fresh(summary):
+    return [report.stage for report in summary.stages if not report.reused]
+
+
+@pytest.mark.parametrize(
+    "walk", [{"walk": "rlp-mhrw"}, {"walk": "mhrw"}, {"walk": "rw"}, {"walk": "node2vec", "q": 0.5}]
+)
+def test_every_walk_recovers_planted_communities(communities, out, walk):
+    sparkwalk.embed(communities[0], out, **walk)
+    table = published(out)
+    found = KMeans(3, n_init=5, random_state=0).fit_predict(matrix_of(table))
+    assert adjusted_rand_score(np.array(table["id"]) % 3, found) > 0.95
+
+
+def test_there_is_a_row_for_every_node_and_dead_ends_are_trained(tmp_path, out):
+    edges = write_edges(tmp_path / "e.csv", [("a", "b"), ("b", "end"), ("lone", "lone")])
+    frame = sparkwalk.embed(edges, out, directed=True, dimensions=5)
+    assert frame.dtypes == [("id", "string"), ("vector", "array<float>"), ("trained", "boolean")]
+    rows = {row.id: (row.trained, len(row.vector), any(row.vector)) for row in frame.collect()}
+    assert rows == dict.fromkeys(["a", "b", "end"], (True, 5, True)) | {"lone": (False, 5, False)}
+
+
+def test_one_edge_works_even_with_more_workers_than_shards(tmp_path, out):
+    sparkwalk.embed(write_edges(tmp_path / "e.csv", [(1, 2)]), out, workers=2)
+    assert published(out)["trained"].to_pylist() == [True, True]
+
+
+def test_a_large_star_trains_stably(spark, out):
+    sparkwalk.embed(spark.range(1, 100_001).selectExpr("0L AS src", "id AS dst"), out, **QUICK)
+    lengths = np.linalg.norm(matrix_of(published(out)), axis=1)
+    assert len(lengths) == 100_001
+    assert 0 < lengths.min() <= lengths.max() < 20
+
+
+def test_stages_go_on_from_what_was_recorded_and_skip_what_is_done(communities, tmp_path, out):
+    edges = shutil.copy(communities[0], tmp_path)
+    assert fresh(sparkwalk.partition(edges, out, **QUICK)) == ["read", "partition"]
+    write_edges(tmp_path / "edges.csv", [(1, 2)])  # the input changes between two scheduled tasks
+    for stage in ("walk", "sample", "train"):
+        assert fresh(getattr(sparkwalk, stage)(out)) == [stage]
+    assert not (out / "embeddings").exists()
+    assert fresh(sparkwalk.publish(out)) == ["publish"]
+    assert matrix_of(published(out)).shape == (300, 16)
+    assert fresh(sparkwalk.publish(communities[0], out, **QUICK)) == ["read"]
+    assert fresh(sparkwalk.publish(out, dimensions=8)) == ["train", "publish"]
+    assert fresh(sparkwalk.publish(out, dimensions=16)) == ["publish"]
+
+
+def test_a_changed_input_under_the_same_name_is_noticed(tmp_path, out):
+    before = sparkwalk.embed(write_edges(tmp_path / "e.csv", [(1, 2), (2, 3)]), out, **QUICK)
+    sparkwalk.embed(write_edges(tmp_path / "e.csv", [(1, 2), (2, 4)]), out, **QUICK)
+    assert published(out)["id"].to_pylist() == [1, 2, 4]
+    assert sorted(row.id for row in before.collect()) == [1, 2, 3]
+
+
+def test_reading_flags_need_the_edges(communities, out):
+    sparkwalk.partition(communities[0], out)
+    with pytest.raises(InputError, match=r"--weight .* needs EDGES"):
+        sparkwalk.walk(out, weight="count")
+
+
+def test_nothing_of_the_users_is_deleted(communities, tmp_path, out):
+    (tmp_path / "notes.txt").write_text("mine")
+    with pytest.raises(InputError, match="not a run folder"):
+        sparkwalk.embed(communities[0], tmp_path)
+    sparkwalk.embed(communities[0], out, **QUICK)
+    (out / "embeddings" / "notes.txt").write_text("mine")
+    before = snapshot(out / "embeddings")
+    with pytest.raises(InputError, match=r"did not write, such as notes\.txt"):
+        sparkwalk.embed(out, seed=1)
+    assert snapshot(out / "embeddings") == before
+
+
+def test_diverged_training_is_an_error_and_leaves_the_earlier_vectors(communities, out):
+    sparkwalk.embed(communities[0], out, **QUICK)
+    before = snapshot(out / "embeddings")
+    with pytest.raises(InputError, match="diverged"):
+        sparkwalk.embed(out, learning_rate=1e38, weight_decay=0)
+    assert snapshot(out / "embeddings") == before
+
+
+def test_a_damaged_file_is_an_error_that_names_it(communities, out):
+    sparkwalk.walk(communities[0], out, **QUICK)
+    (file,) = out.glob("stages/walk/*/walks-*")
+    damaged = bytearray(file.read_bytes())
+    damaged[5000] ^= 1
+    file.write_bytes(damaged)
+    with pytest.raises(SparkwalkError, match=f"{file.name}.*damaged"):
+        sparkwalk.embed(out)
+
+
+def test_too_many_workers_are_refused_at_once(communities, out):
+    with pytest.raises(InputError, match="3 task slots"):
+        sparkwalk.embed(communities[0], out, workers=4, shards=8, **QUICK)
