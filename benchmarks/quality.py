@@ -1,0 +1,80 @@
+"""Skip-gram beside gensim: the same walks, the same splits, the same evaluator."""
+
+import argparse
+import statistics
+import tempfile
+from collections.abc import Iterator
+
+import numpy as np
+
+from benchmarks import word2vec
+from benchmarks.datasets import DATASETS, Dataset
+from benchmarks.harness import markdown, peer_vectors, start, with_spread
+from sparkwalk.cluster.resources import machine_cores
+from sparkwalk.evaluation.classes import score_classes
+from sparkwalk.evaluation.holdout import hold_out
+from sparkwalk.evaluation.links import HIDDEN_SHARE, score_links
+from sparkwalk.stages.labels import match_labels
+from sparkwalk.stages.pipeline import learn
+from sparkwalk.stages.read import read_labels
+from sparkwalk.stages.run import Run
+from sparkwalk.stages.walk import walk
+from sparkwalk.store.graph import Graph
+from sparkwalk.store.vectors import Vectors
+
+GRAPHS = ["blogcatalog", "cora", "pubmed", "facebook", "astroph", "usair", "metabolic"]
+
+
+def gensim_vectors(run: Run, graph: Graph) -> Vectors:
+    walks = walk(run, graph)
+
+    def compute() -> np.ndarray:
+        with tempfile.NamedTemporaryFile(suffix=".txt") as corpus:
+            np.savetxt(corpus.name, walks.read(range(walks.count)), "%d")
+            model, _ = word2vec.train(corpus.name, machine_cores(), run.settings.run.seed, in_memory=True)
+        matrix = np.zeros((graph.nodes, model.vector_size))
+        matrix[list(map(int, model.wv.index_to_key))] = model.wv.vectors
+        return matrix
+
+    return peer_vectors(run, graph, ["gensim", walks.manifest.key], compute)
+
+
+def measure(dataset: Dataset, kind: str, seed: int) -> Iterator[dict[str, float]]:
+    """sparkwalk's figures, then gensim's."""
+    run, graph = start(dataset, walk=kind, seed=seed, train_ratio=0.5)
+    for method in (learn, gensim_vectors):
+        if dataset.label_file:
+            labels = match_labels(run, graph, read_labels(run, dataset.labels))
+            repeats = score_classes(run, method(run, graph), labels, 10)
+            yield {
+                title: statistics.fmean(scores[name]["0.5"] for scores in repeats)
+                for title, name in (("Micro-F1", "micro_f1"), ("Macro-F1", "macro_f1"))
+            }
+        else:
+            holdout = hold_out(run, graph, HIDDEN_SHARE, 0)
+            areas = score_links(run, holdout, method(run, holdout.kept(run)))["auc"]
+            yield {"best AUC": max(areas.values()), "Hadamard AUC": areas["hadamard"]}
+
+
+def rows(graphs: list[str], seeds: int) -> Iterator[list[str]]:
+    for name in graphs:
+        for kind in ("rw", "rlp-mhrw"):
+            results = [list(measure(DATASETS[name], kind, seed)) for seed in range(1, seeds + 1)]
+            for title in results[0][0]:
+                ours, theirs = ([result[side][title] for result in results] for side in (0, 1))
+                gains = np.subtract(ours, theirs)
+                gain = f"{gains.mean():+.4f} ± {gains.std(ddof=1) / np.sqrt(seeds):.4f}"
+                yield [name, kind, title, with_spread(ours), with_spread(theirs), gain]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("graphs", nargs="*", default=GRAPHS)
+    parser.add_argument("--seeds", type=int, default=5)
+    arguments = parser.parse_args()
+    header = ["graph", "walk", "measure", "sparkwalk", "gensim", "paired gain ± standard error"]
+    print(markdown(header, rows(arguments.graphs, arguments.seeds)))
+
+
+if __name__ == "__main__":
+    main()
