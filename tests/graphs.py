@@ -38,7 +38,7 @@ def adjacency_of(matrix):
 def start(edges, out, **options):
     """A run, and its partitioned graph."""
     asked = request(edges, out, **options)
-    return asked.run, asked.graph(record=True)
+    return asked.run, asked.inputs(record=True).graph
 
 
 def ids_of(graph):

@@ -87,7 +87,7 @@ def load(out: Place, **options: Any) -> DataFrame:
 def evaluate_links(edges: "Source | None" = None, out: "Place | None" = None, **options: Any) -> Evaluation:
     """Hide half the edges, embed the rest, and give the AUC of each operator and baseline."""
     asked = request(edges, out, **options)
-    return protocols.evaluate_links(asked.run, asked.graph(record=asked.edges is not None))
+    return protocols.evaluate_links(asked.run, asked.inputs(record=asked.edges is not None, lone_nodes=False))
 
 
 def evaluate_classes(edges: "Source | None" = None, out: "Place | None" = None, **options: Any) -> Evaluation:
@@ -96,7 +96,7 @@ def evaluate_classes(edges: "Source | None" = None, out: "Place | None" = None, 
     if asked.labels is None:
         raise InputError("Evaluating classes needs --labels.")
     labels = read_labels(asked.run, asked.labels)
-    return protocols.evaluate_classes(asked.run, asked.graph(record=asked.edges is not None), labels)
+    return protocols.evaluate_classes(asked.run, asked.inputs(record=asked.edges is not None), labels)
 
 
 def export(what: str, out: Place, destination: Place, **options: Any) -> Summary:
@@ -107,7 +107,7 @@ def export(what: str, out: Place, destination: Place, **options: Any) -> Summary
         write_word2vec(run, published(run.folder), place)
     elif what in ("walks", "samples"):
         check_replaceable(place)
-        graph = asked.graph(record=False)
+        graph = asked.inputs(record=False).graph
         walks = walk_stage(run, graph)
         rows = (
             walk_rows(run, graph, walks)
@@ -124,5 +124,5 @@ def _until(stage: str, edges: "Source | None", out: "Place | None", options: dic
     asked = request(edges, out, **options)
     if stage == "publish":
         check_replaceable(embeddings_of(asked.run.folder))
-    run_until(stage, asked.run, asked.graph(record=True))
+    run_until(stage, asked.run, asked.inputs(record=True))
     return asked.run

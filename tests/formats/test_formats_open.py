@@ -7,16 +7,23 @@ import pyarrow.parquet as pq
 import pytest
 
 import sparkwalk
-from graphs import published
+from graphs import matrix_of, published
 from sparkwalk import InputError
 from sparkwalk.store.folder import FORMAT
 
 HERE = Path(__file__).parent
 
 
-@pytest.fixture(params=range(1, FORMAT + 1))
+SAMPLES = sorted(folder.name for folder in HERE.glob("[0-9]*"))
+
+
+@pytest.fixture(params=SAMPLES)
 def stored(request, out):
-    return shutil.copytree(HERE / f"{request.param}-skipgram", out)
+    return shutil.copytree(HERE / request.param, out)
+
+
+def test_every_format_has_a_sample():
+    assert {int(name.partition("-")[0]) for name in SAMPLES} == set(range(1, FORMAT + 1))
 
 
 def test_stored_vectors_and_models_open_whole(stored, tmp_path):
@@ -26,14 +33,15 @@ def test_stored_vectors_and_models_open_whole(stored, tmp_path):
     assert sorted(sparkwalk.load(stored).collect()) == list(zip(*table.to_pydict().values()))
     sparkwalk.export("word2vec", stored, tmp_path / "vectors.txt")
     assert (tmp_path / "vectors.txt").read_text().startswith("5 4\n")
-    assert sum(len(pq.read_table(file)) for file in stored.glob("stages/train/*/contexts-*")) == 5
+    assert sum(len(pq.read_table(file)) for file in stored.glob("stages/train/*/c*.parquet")) == 5
 
 
 def test_a_stored_run_goes_on_from_its_recorded_graph(stored):
-    vectors = sparkwalk.embed(stored, seed=1).collect()
-    assert {row.id: (len(row.vector), row.trained) for row in vectors} == dict.fromkeys("abcd", (4, True)) | {
-        "lone": (4, False)
-    }
+    before = published(stored)
+    sparkwalk.embed(stored, seed=1)
+    after = published(stored)
+    assert after.drop_columns("vector").equals(before.drop_columns("vector"))
+    assert matrix_of(after).shape == (5, 4)
 
 
 def test_a_later_format_is_refused(stored):

@@ -30,14 +30,18 @@ def _count(number: int, noun: str, rest: str = "") -> str:
     return f"{number:,} {plural} {rest}".strip() if number else ""
 
 
+def _unused(facts: Facts) -> str:
+    unused = facts["unused_columns"]
+    return f"not used: {', '.join(unused[:5])}{', …' * (len(unused) > 5)}" if unused else ""
+
+
 def _read(facts: Facts) -> list[str]:
     weights = {None: "no weights", "count": "weighted by repeats"}
-    unused = facts["unused_columns"]
     return [
         _count(facts["rows"], "row", "below a header" if facts["header"] else ""),
         f"{facts['id_type']} ids",
         weights.get(facts["weight"], f"weights from {facts['weight']}"),
-        f"not used: {', '.join(unused[:5])}{', …' * (len(unused) > 5)}" if unused else "",
+        _unused(facts),
         _count(facts["skipped_lines"], "comment or title line", "skipped"),
         _count(facts["self_loops"], "self-loop", "dropped"),
         _count(facts["zero_weights"], "zero weight", "dropped"),
@@ -85,6 +89,22 @@ _WORDS: dict[str, Callable[[Facts], list[str]]] = {
     "read-labels": lambda facts: [
         _count(facts["blank"], "empty label"),
         _count(facts["bad_rows"], "bad row", "skipped"),
+    ],
+    "read-features": lambda facts: [
+        _count(facts["rows"], "row"),
+        ", ".join(_count(number, f"{kind} column") for kind, number in facts["columns"].items()),
+        _unused(facts),
+        _count(facts["bad_rows"], "bad row", "skipped"),
+    ],
+    "reduce": lambda facts: [
+        f"{_count(facts['features'], 'feature')} of {_count(facts['ids'], 'id')}, to {facts['dimensions']}",
+        _count(facts["rare_features"], "rarer feature", "left out"),
+    ],
+    "features": lambda facts: [
+        _count(facts["given"], "node", "with features"),
+        _count(facts["estimated"], "node", "estimated from neighbours"),
+        _count(facts["without"], "node", "with none in reach, and so untrained"),
+        _count(facts["unknown_nodes"], "unknown node", "left out"),
     ],
     "labels": lambda facts: [
         _count(facts["labelled"], "node", f"in {_count(len(facts['classes']), 'class')}"),

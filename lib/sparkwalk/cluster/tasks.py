@@ -2,11 +2,14 @@
 
 import pickle
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, groupby
+from operator import itemgetter
 from typing import Any, TypeVar
 
+import numpy as np
 import pyarrow as pa
 from pyspark import TaskContext
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import Column, DataFrame, SparkSession
 from threadpoolctl import threadpool_limits
 
 from sparkwalk.errors import SparkwalkError
@@ -39,6 +42,27 @@ def run_tasks(spark: SparkSession, work: Callable[[T], R], items: Sequence[T]) -
     return map_parts(numbered(spark, len(items)), lambda batches: work(items[next(batches)[0][0].as_py()]))
 
 
+def map_groups(frame: DataFrame, group: Column, tasks: int, work: Callable[[int, pa.Table], R]) -> list[R]:
+    """Apply `work` to each group's number and rows, which come in no fixed order. Results are in group order."""
+
+    def task(batches: Iterator[pa.RecordBatch]) -> list[tuple[int, R]]:
+        runs = (
+            (number, batch.slice(start, size))
+            for batch in batches
+            for number, start, size in zip(*np.unique(batch["_group"], return_index=True, return_counts=True))
+        )
+        return [
+            (
+                int(number),
+                work(int(number), pa.Table.from_batches([rows for _, rows in own]).drop_columns("_group")),
+            )
+            for number, own in groupby(runs, itemgetter(0))
+        ]
+
+    grouped = frame.withColumn("_group", group).repartition(tasks, "_group").sortWithinPartitions("_group")
+    return [result for _, result in sorted(chain(*map_parts(grouped, task)), key=itemgetter(0))]
+
+
 def stream_tasks(
     spark: SparkSession, work: Callable[[T], Iterator[dict[str, Any]]], items: Sequence[T], schema: str
 ) -> DataFrame:
@@ -56,12 +80,6 @@ def stream_tasks(
 def read_files(spark: SparkSession, files: Sequence[Location], schema: str) -> DataFrame:
     """Giving the schema saves Spark a job to infer it."""
     return spark.read.schema(schema).parquet(*(file.for_spark for file in files))
-
-
-def gather(batches: Iterator[pa.RecordBatch]) -> pa.Table | None:
-    """A whole partition, or None if it is empty."""
-    everything = [batch for batch in batches if len(batch)]
-    return pa.Table.from_batches(everything) if everything else None
 
 
 def numbered(spark: SparkSession, count: int) -> DataFrame:

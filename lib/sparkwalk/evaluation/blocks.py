@@ -4,14 +4,14 @@ The nodes fall into a few bands, by `node % bands`. A block holds pairs of two b
 """
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
+from pyspark.sql import functions as F
 
-from sparkwalk.cluster.tasks import gather, map_parts
+from sparkwalk.cluster.tasks import map_groups
 from sparkwalk.evaluation.holdout import Holdout
 from sparkwalk.stages.partition import node_numbers
 from sparkwalk.stages.run import Run
@@ -78,20 +78,18 @@ def lay_out(run: Run, holdout: Holdout, kept: Graph) -> Manifest:
         rows, numbers = holdout.pairs(run), node_numbers(run, kept)
         for name, number in (("source", "low"), ("target", "high")):
             rows = rows.join(numbers.selectExpr(f"id AS {name}", f"node AS {number}"), name)
-        block = f"(low % {bands} * {bands} + high % {bands}) * {slices} + pmod(hash(low, high), {slices}) AS block"
-        rows = rows.selectExpr("low", "high", "edge", "test", block)
+        block = F.expr(
+            f"(low % {bands} * {bands} + high % {bands}) * {slices} + pmod(hash(low, high), {slices})"
+        )
 
-        def write(batches: Iterator[pa.RecordBatch]) -> list[str]:
-            if (table := gather(batches)) is None:
-                return []
-            table = table.sort_by([(name, "ascending") for name in ("block", "low", "high")])
-            blocks, starts, sizes = np.unique(table["block"], return_index=True, return_counts=True)
-            return [
-                write_part(folder, f"block-{block:08}", [table.slice(*span)])
-                for block, *span in zip(blocks, starts, sizes)
-            ]
+        def write(number: int, table: pa.Table) -> str:
+            return write_part(
+                folder, f"block-{number}", [table.sort_by([("low", "ascending"), ("high", "ascending")])]
+            )
 
-        names = map_parts(rows.repartition(math.ceil(pairs / PAIRS_PER_BLOCK), "block"), write)
-        return {"blocks": sorted(name for part in names for name in part)}, {"bands": bands, "pairs": pairs}
+        names = map_groups(
+            rows.select("low", "high", "edge", "test"), block, math.ceil(pairs / PAIRS_PER_BLOCK), write
+        )
+        return {"blocks": names}, {"bands": bands, "pairs": pairs}
 
     return run.stage("blocks", [holdout.manifest.key, kept.manifest.key, bands, slices], build)

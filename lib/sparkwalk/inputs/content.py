@@ -5,11 +5,16 @@ import pyarrow as pa
 from pandas.util import hash_array
 
 
-def fingerprint(columns: list[pa.Array]) -> int:
-    """A sum over rows, so the fingerprints of parts add up to that of the whole."""
+def hash_rows(columns: list[pa.Array]) -> np.ndarray:
     rows = np.zeros(len(columns[0]), np.uint64)
     for column in columns:
         rows = hash_array(rows * np.uint64(3) + _hash(column))
+    return rows
+
+
+def fingerprint(columns: list[pa.Array]) -> int:
+    """A sum over rows, so the fingerprints of parts add up to that of the whole."""
+    rows = hash_rows(columns)
     return int(rows.sum()) + (int(hash_array(~rows).sum()) << 128)
 
 

@@ -15,6 +15,7 @@ NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
 _NUMBER = re.compile(NUMBER.replace(r"\.", "[.,]"))
 _COMMENT = re.compile(r"\s*[#%]+(\s|$)")
 _MAX_TITLES = 10
+_MAX_NAME = 100
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,8 @@ def sniff(lines: list[str], name: str, hints: Hints) -> Layout:
         raise InputError(f"{name} has a header, and no rows below it.")
 
     width = max(_usual_width(body), len(header or []), 2)
-    settled = has_header or hints.header is False or len(body) == 1 or any(map(is_number, body[0]))
+    no_names = any(is_number(value) or len(value) > _MAX_NAME for value in body[0])
+    settled = has_header or hints.header is False or len(body) == 1 or no_names
     return Layout(
         delimiter,
         quoted,

@@ -30,6 +30,9 @@ class PajekTable:
         self.header: list[str] | None = ["source", "target", "weight"]
         self.sample: list[list[str]] = []
 
+    def kind(self, column: int) -> str:
+        return "text"
+
     def id_type(self, columns: list[int]) -> None:
         return None
 

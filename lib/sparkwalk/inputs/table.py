@@ -1,4 +1,4 @@
-"""What the edge and label readers see of any input: columns, and a way to scan them in Spark tasks."""
+"""What the edge, feature and label readers see of any input: columns, and a way to scan them in Spark tasks."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -28,11 +28,16 @@ class Table(Protocol):
     name: str
     width: int
     header: list[str] | None
-    sample: list[list[str]]
-    """The first rows of a text file."""
     skipped: int
     """Comment and title lines."""
     decimal_comma: bool
+
+    @property
+    def sample(self) -> list[list[str]]:
+        """The first rows, as text."""
+
+    def kind(self, column: int) -> str:
+        """`number`, `array`, or `text`, which may spell either."""
 
     def id_type(self, columns: list[int]) -> str | None:
         """The Spark type that ids in these columns share; None for text, where the ids decide."""

@@ -54,6 +54,9 @@ class TextTable:
             for span in (pieces(size, size, TASK_BYTES) if cuttable and not is_compressed(file) else [None])
         ]
 
+    def kind(self, column: int) -> str:
+        return "text"
+
     def id_type(self, columns: list[int]) -> None:
         return None
 

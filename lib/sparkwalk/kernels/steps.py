@@ -33,20 +33,21 @@ class Adjacency(NamedTuple):
 def step_tables(edges: Adjacency, kind: str, strength: np.ndarray) -> Steps:
     """The steps out of `edges.nodes`, given the strength of every node of the graph."""
     size, rows, target = len(edges.nodes), edges.rows, edges.neighbour
-    dead_end = strength[edges.nodes] == 0
+    dead_end = (strength[edges.nodes] == 0) & (edges.degree > 0)
+    stay = (edges.degree == 0).astype(float)  # a node with no edge has nowhere else to go
     weight = np.where(dead_end[rows], edges.weight_in, edges.weight)
 
     if kind in ("mhrw", "rlp-mhrw"):
         own = strength[edges.nodes][rows]
         accepted = weight * np.minimum(1, own / strength[target])
-        refused = np.bincount(rows, weight - accepted, size)
-        weight = accepted
         if kind == "mhrw":  # RLP-MHRW leaves the stay out, and normalising does the rest
-            ends = np.cumsum(edges.degree)
-            weight = np.insert(weight, ends, refused)
-            target = np.insert(target, ends, edges.nodes)
-            rows = np.insert(rows, ends, np.arange(size))
+            stay += np.bincount(rows, weight - accepted, size)
+        weight = accepted
 
+    ends = np.cumsum(edges.degree)
+    weight = np.insert(weight, ends, stay)
+    target = np.insert(target, ends, edges.nodes)
+    rows = np.insert(rows, ends, np.arange(size))
     possible = weight > 0
     rows, target, weight = rows[possible], target[possible], weight[possible]
     count = np.bincount(rows, minlength=size)

@@ -35,6 +35,7 @@ class Implicit:
     episodes: int
     noise: Noise
     settings: SampleSettings
+    with_self: bool
     seed: int
     memory: int
     """Bytes of pairs that one caller may hold. More take several passes over the walks."""
@@ -50,9 +51,9 @@ class Implicit:
             windows = find_windows(
                 walks, wanted.start, shards, rows, own.start, own.stop, self.settings.window, reach_key
             )
-            sizes, totals = count_positives(nodes, windows, shards, rows, own.start, False)
+            sizes, totals = count_positives(nodes, windows, shards, rows, own.start, self.with_self)
             for turns in pieces(shards, 8 * sizes.sum(), self.memory):
-                pairs = positives(nodes, windows, sizes, own.start, turns.start, turns.stop, False)
+                pairs = positives(nodes, windows, sizes, own.start, turns.start, turns.stop, self.with_self)
                 for index, turn in enumerate(turns):
                     yield (
                         pairs._replace(offsets=pairs.offsets[index * len(own) : (index + 1) * len(own) + 1]),

@@ -45,6 +45,11 @@ def _ratios(raw: Any) -> tuple[float, ...]:
     return _require(bool(ratios) and all(0 < ratio < 1 for ratio in ratios), ratios)
 
 
+def _names(raw: Any) -> tuple[str, ...]:
+    items = raw if isinstance(raw, list | tuple) else str(raw).split(",")
+    return _require(bool(items), tuple(_text(item).strip() for item in items))
+
+
 def _encoding(raw: Any) -> str:
     try:
         "".encode(str(raw))
@@ -69,3 +74,4 @@ RATIOS = Kind("numbers between 0 and 1, separated by commas", _ratios)
 ENCODING = Kind("the name of a text encoding", _encoding)
 DELIMITER = Kind("one character, `tab` or `space`", _delimiter)
 TEXT = Kind("text", _text)
+NAMES = Kind("names, separated by commas", _names)

@@ -86,7 +86,7 @@ def resolve(changes: Changes, recorded: Changes | None = None) -> Settings:
         settings = replace(settings, **{section: changed})
 
     walk = settings.walk
-    kind = walk.kind or ("rw" if settings.graph.directed else "rlp-mhrw")
+    kind = walk.kind or ("rw" if settings.graph.directed or settings.train.uses_features else "rlp-mhrw")
     if settings.graph.directed and kind in ("mhrw", "rlp-mhrw"):
         raise InputError(f"--walk {kind} needs an undirected graph. Use --walk rw, or drop --directed.")
     if kind != "node2vec":

@@ -6,6 +6,7 @@ from typing import Any
 from sparkwalk.settings.kinds import (
     DELIMITER,
     ENCODING,
+    NAMES,
     NOT_NEGATIVE,
     POSITIVE,
     RATIOS,
@@ -61,7 +62,7 @@ class WalkSettings:
     kind: str | None = _setting(
         None,
         one_of("rlp-mhrw", "mhrw", "rw", "node2vec"),
-        "The walk. By default rlp-mhrw, or rw on a directed graph.",
+        "The walk. By default rlp-mhrw, or rw for GeVI and on a directed graph.",
         "walk",
     )
     p: float = _setting(1.0, POSITIVE, "node2vec's return parameter.")
@@ -85,12 +86,35 @@ class SampleSettings:
 
 @dataclass(frozen=True)
 class TrainSettings:
-    model: str = _setting("skipgram", one_of("skipgram"), "The model.")
-    dimensions: int = _setting(128, whole(1, 4096), "The length of a vector.")
+    model: str = _setting(
+        "skipgram", one_of("skipgram", "gevi-v1", "gevi-v2"), "The model. GeVI needs features."
+    )
+    dimensions: int = _setting(128, whole(1, 4096), "The length of a vector. gevi-v1 gives twice that.")
     rate: float = _setting(
         0.035, POSITIVE, "The first learning rate; it falls linearly to 0.", "learning_rate"
     )
     decay: float = _setting(0.009, NOT_NEGATIVE, "How hard vectors are pulled towards zero.", "weight_decay")
+
+    @property
+    def uses_features(self) -> bool:
+        return self.model != "skipgram"
+
+
+@dataclass(frozen=True)
+class FeatureSettings:
+    path: str | None = _setting(None, TEXT, "A file or table of node features.", "features")
+    columns: tuple[str, ...] | None = _setting(
+        None,
+        NAMES,
+        "The feature columns of a wider table: names, positions, `word_*` or `2-9`.",
+        "feature_columns",
+    )
+    id_column: str | None = _setting(None, TEXT, "Its id column.", "feature_id_column")
+    form: str | None = _setting(
+        None, one_of("rows", "columns"), "Whether it has a row for each feature, or a column.", "feature_form"
+    )
+    header: bool | None = _setting(None, SWITCH, "Whether its first row names the columns.", "feature_header")
+    delimiter: str | None = _setting(None, DELIMITER, "What separates its columns.", "feature_delimiter")
 
 
 @dataclass(frozen=True)
@@ -136,6 +160,7 @@ class Settings:
     walk: WalkSettings = WalkSettings()
     samples: SampleSettings = SampleSettings()
     train: TrainSettings = TrainSettings()
+    features: FeatureSettings = FeatureSettings()
     labels: LabelSettings = LabelSettings()
     evaluate: EvaluateSettings = EvaluateSettings()
     cluster: ClusterSettings = ClusterSettings()

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql import functions as F
 
-from sparkwalk.cluster.tasks import gather, map_parts, read_files
+from sparkwalk.cluster.tasks import map_parts, read_files
 from sparkwalk.errors import InputError
 from sparkwalk.inputs.ids import id_as_text
 from sparkwalk.stages.partition import node_numbers
@@ -37,8 +37,7 @@ def match_labels(run: Run, graph: Graph, labels: Manifest) -> Labels:
 
 
 def _write(batches: Iterator[pa.RecordBatch], graph: Graph, folder: Location) -> tuple[Files, Facts]:
-    rows = gather(batches)
-    assert rows is not None
+    rows = pa.Table.from_batches(list(batches))
     unknown = pc.unique(rows["unknown"].drop_null())
     rows = rows.filter(pc.is_valid(rows["node"]))
     if not len(rows):

@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from itertools import chain
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,9 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 
-from sparkwalk.cluster.tasks import gather, map_parts, numbered, read_files
+from sparkwalk.cluster.tasks import map_groups, map_parts, numbered, read_files
 from sparkwalk.errors import InputError
 from sparkwalk.inputs.edges import edge_rows, read_edge_rows
+from sparkwalk.inputs.ids import id_as_text
 from sparkwalk.kernels.steps import Adjacency
 from sparkwalk.stages.numbering import number_in_memory, number_on_spark
 from sparkwalk.stages.run import Run
@@ -41,7 +41,6 @@ class EdgeRows:
 
 
 class _Shard(NamedTuple):
-    number: int
     node_file: str
     edge_file: str
     nodes: int
@@ -55,7 +54,8 @@ def default_shards(nodes: int) -> int:
     return int(2 ** max(0, min(round(math.log2(math.sqrt(nodes) / 6)), int(math.log2(nodes / 64)), 10)))
 
 
-def partition(run: Run, edges: Manifest) -> Graph:
+def partition(run: Run, edges: Manifest, features: Manifest | None = None) -> Graph:
+    """An id that has features is a node too, provided that it is of the edges' id type."""
     files, facts = edges.files("rows"), edges.facts
     rows = EdgeRows(
         frame=lambda: edge_rows(run.spark, files, facts),
@@ -65,7 +65,17 @@ def partition(run: Run, edges: Manifest) -> Graph:
         weighted=facts["weight"] is not None,
         read=lambda: read_edge_rows(files, facts),
     )
-    return partition_rows(run, rows)
+    if features is None:
+        return partition_rows(run, rows)
+
+    def with_lone_nodes() -> DataFrame:
+        texts = read_files(run.spark, features.files("reduced"), "id string")
+        typed = texts.selectExpr("id AS text", f"try_cast(id AS {rows.id_type}) AS id")
+        nodes = typed.where(typed.text == id_as_text(rows.id_type))
+        return rows.frame().union(nodes.selectExpr("id AS source", "id AS target", "0D AS weight"))
+
+    size, content = rows.size + features.facts["ids"], rows.content + features.facts["content"]
+    return partition_rows(run, replace(rows, frame=with_lone_nodes, size=size, content=content, read=None))
 
 
 def partition_rows(run: Run, rows: EdgeRows) -> Graph:
@@ -78,33 +88,35 @@ def partition_rows(run: Run, rows: EdgeRows) -> Graph:
             raise InputError(f"--shards {settings.shards} is more than the graph's {nodes} nodes.")
         return settings.shards or default_shards(nodes)
 
-    def in_one_task(folder: Location) -> list[list[_Shard]]:
+    def in_one_task(folder: Location) -> list[_Shard]:
         def write(batches: Iterator[pa.RecordBatch]) -> list[_Shard]:
-            nodes, arcs = number_in_memory(read() if read else gather(batches))
-            return _write_shards(nodes, arcs, folder, shard_count(len(nodes)), weighted, settings.directed)
+            nodes, arcs = number_in_memory(read() if read else pa.Table.from_batches(list(batches)))
+            shards = shard_count(len(nodes))
+            return [
+                _write_shard(*own, folder, shards, weighted, settings.directed)
+                for own in zip(_by_shard(nodes, shards), _by_shard(arcs, shards))
+            ]
 
-        return map_parts(numbered(run.spark, 1) if read else rows.frame().coalesce(1), write)
+        return map_parts(numbered(run.spark, 1) if read else rows.frame().coalesce(1), write)[0]
 
-    def by_shuffle(folder: Location) -> list[list[_Shard]]:
+    def by_shuffle(folder: Location) -> list[_Shard]:
         tasks = math.ceil(rows.size / ROWS_PER_TASK)
         entries, count = number_on_spark(rows.frame(), rows.id_type, tasks, folder / "numbers")
         shards = shard_count(count)
 
-        def write(batches: Iterator[pa.RecordBatch]) -> list[_Shard]:
-            if (table := gather(batches)) is None:
-                return []
+        def write(_: int, table: pa.Table) -> _Shard:
             is_node = pc.is_null(table["neighbour"])
             nodes, arcs = table.filter(is_node), table.drop_columns("id").filter(pc.invert(is_node))
-            return _write_shards(nodes, arcs, folder, shards, weighted, settings.directed)
+            return _write_shard(nodes, arcs, folder, shards, weighted, settings.directed)
 
         with run.watching("partition", folder, 2 * shards):
-            written = map_parts(entries.repartition(min(2 * tasks, 4 * shards), entries.node % shards), write)
+            written = map_groups(entries, entries.node % shards, min(2 * tasks, 4 * shards), write)
         (folder / "numbers").delete()
         return written
 
     def build(folder: Location) -> tuple[Files, Facts]:
-        parts = (in_one_task if rows.size <= ROWS_PER_TASK else by_shuffle)(folder)
-        _, node_files, edge_files, nodes, linked, entries, arcs = zip(*sorted(chain(*parts)))
+        shards = (in_one_task if rows.size <= ROWS_PER_TASK else by_shuffle)(folder)
+        node_files, edge_files, nodes, linked, entries, arcs = zip(*shards)
         return {"nodes": list(node_files), "edges": list(edge_files)}, {
             "nodes": sum(nodes),
             "linked": sum(linked),
@@ -124,26 +136,20 @@ def node_numbers(run: Run, graph: Graph) -> DataFrame:
     return read_files(run.spark, graph.manifest.files("nodes"), f"node int, id {graph.id_type}, degree int")
 
 
-def _write_shards(
+def _by_shard(table: pa.Table, shards: int) -> Iterator[pa.Table]:
+    home = (to_array(table["node"]) % shards).astype(np.int16)
+    ends = np.cumsum(np.bincount(home, minlength=shards))
+    return map(table.take, np.split(np.argsort(home, kind="stable"), ends[:-1]))
+
+
+def _write_shard(
     nodes: pa.Table, arcs: pa.Table, folder: Location, shards: int, weighted: bool, directed: bool
-) -> list[_Shard]:
+) -> _Shard:
     nodes = nodes.sort_by("node")
-    node_shards, arc_shards = ((to_array(table["node"]) % shards).astype(np.int16) for table in (nodes, arcs))
-    order, bounds = (
-        np.argsort(arc_shards, kind="stable"),
-        np.cumsum([0, *np.bincount(arc_shards, minlength=shards)]),
-    )
-    arcs, written = arcs.combine_chunks(), []
-    for shard in np.unique(node_shards).tolist():
-        own, its_arcs = (
-            nodes.filter(node_shards == shard),
-            arcs.take(order[bounds[shard] : bounds[shard + 1]]),
-        )
-        edges = _adjacency(to_array(own["node"]), its_arcs, shards, weighted, directed)
-        names = write_shard(folder, shard, own["id"].combine_chunks(), edges, directed)
-        counts = len(own), np.count_nonzero(edges.degree), len(edges.weight), np.count_nonzero(edges.weight)
-        written.append(_Shard(shard, *names, *np.array(counts).tolist()))
-    return written
+    edges = _adjacency(to_array(nodes["node"]), arcs, shards, weighted, directed)
+    names = write_shard(folder, edges.nodes[0], nodes["id"].combine_chunks(), edges, directed)
+    counts = len(nodes), np.count_nonzero(edges.degree), len(edges.weight), np.count_nonzero(edges.weight)
+    return _Shard(*names, *np.array(counts).tolist())
 
 
 def _adjacency(nodes: np.ndarray, arcs: pa.Table, shards: int, weighted: bool, directed: bool) -> Adjacency:

@@ -11,11 +11,12 @@ from sparkwalk.errors import InputError
 from sparkwalk.inputs.sources import Source
 from sparkwalk.settings import SETTINGS, Changes, collect, recordable, resolve
 from sparkwalk.stages.partition import partition
+from sparkwalk.stages.pipeline import Inputs
 from sparkwalk.stages.progress import Listener
-from sparkwalk.stages.read import read_edges
+from sparkwalk.stages.read import read_edges, read_features
+from sparkwalk.stages.reduce import reduce_features
 from sparkwalk.stages.run import Run
-from sparkwalk.store.folder import RunFolder
-from sparkwalk.store.graph import Graph
+from sparkwalk.store.folder import Manifest, RunFolder
 from sparkwalk.store.location import Location
 
 _RECORDED = "recorded.json"
@@ -27,23 +28,39 @@ class Request:
 
     run: Run
     edges: "Source | None"
+    features: "Source | None"
+    """Only if they are to be read anew."""
     labels: "Source | None"
     changes: Changes
     recorded: dict[str, Any]
 
-    def graph(self, record: bool) -> Graph:
-        """Read and partition the edges. With `record`, later commands go on from these and these settings."""
-        run = self.run
-        if self.edges is not None:
-            edges = read_edges(run, self.edges)
-        elif self.recorded:
-            edges = run.reuse(run.folder.require("read", self.recorded["edges"]))
-        else:
+    def inputs(self, record: bool, lone_nodes: bool = True) -> Inputs:
+        """Read and partition. With `record`, later commands go on from these inputs and settings.
+
+        `lone_nodes` adds the ids that have features and are in no edge.
+        """
+        run, uses_features = self.run, self.run.settings.train.uses_features
+        if self.edges is None and not self.recorded:
             raise InputError(f"{run.folder.location} has no recorded graph. Give EDGES before OUT.")
-        graph = partition(run, edges)
+        if uses_features and self.features is None and not self.recorded.get("features"):
+            raise InputError(f"--model {run.settings.train.model} needs --features.")
+
+        edges = self._earlier("read", "edges") if self.edges is None else read_edges(run, self.edges)
+        keys, reduced = self.recorded | {"edges": edges.key}, None
+        if uses_features:
+            entries = (
+                self._earlier("read-features", "features")
+                if self.features is None
+                else read_features(run, self.features)
+            )
+            keys["features"], reduced = entries.key, reduce_features(run, entries)
+        graph = partition(run, edges, reduced if lone_nodes else None)
         if record:
-            run.folder.write(_RECORDED, {"edges": edges.key, "settings": recordable(self.changes)})
-        return graph
+            run.folder.write(_RECORDED, keys | {"settings": recordable(self.changes)})
+        return Inputs(graph, reduced)
+
+    def _earlier(self, stage: str, name: str) -> Manifest:
+        return self.run.reuse(self.run.folder.require(stage, self.recorded[name]))
 
 
 def request(
@@ -60,23 +77,49 @@ def request(
         edges, out = None, edges
     if not isinstance(out, str | os.PathLike) or not os.fspath(out):
         raise InputError("OUT must be a path or URI.")
-    labels = arguments.pop("labels") if hasattr(arguments.get("labels"), "mapInArrow") else None
+    frames = {
+        name: arguments.pop(name)
+        for name in ("features", "labels")
+        if hasattr(arguments.get(name), "mapInArrow")
+    }
     changes = collect(_read_config(config), str(config), set or {}, arguments)
-    if "labels.path" in changes and Location.of(changes["labels.path"]).exists():
-        changes["labels.path"] = str(Location.of(changes["labels.path"]))
+    for key in ("features.path", "labels.path"):
+        if key in changes and Location.of(changes[key]).exists():
+            changes[key] = str(Location.of(changes[key]))
 
     folder = RunFolder(Location.of(out))
     recorded = (edges is None and folder.read(_RECORDED)) or {}
     inherited = recorded.get("settings", {})
+    for name in ("features", "labels"):
+        path = f"{name}.path"
+        if path in inherited and (name in frames or changes.get(path, inherited[path]) != inherited[path]):
+            # Another table has other columns.
+            inherited = {key: value for key, value in inherited.items() if not key.startswith(f"{name}.")}
     settings = resolve(changes, inherited)
+
+    features = frames.get("features", changes.get("features.path"))
+    if features is not None and not settings.train.uses_features:
+        raise InputError("Skip-gram would ignore --features. Add --model gevi-v1, or leave them out.")
     for key, value in changes.items():
-        reads_edges = key.startswith("edges.") and key != "edges.skip_bad_rows"
-        if recorded and reads_edges and value != inherited.get(key, SETTINGS[key].default):
-            raise InputError(f"{SETTINGS[key].flag} changes how the edges are read, so it needs EDGES.")
-    spark = spark or getattr(edges, "sparkSession", None) or getattr(labels, "sparkSession", None)
-    run = Run(folder, settings, listener or Listener(), spark)
+        section = key.partition(".")[0]
+        given = {"edges": edges, "features": features}.get(section, "not an input")
+        if (
+            given is None
+            and key != "edges.skip_bad_rows"
+            and value != inherited.get(key, SETTINGS[key].default)
+        ):
+            needed = "EDGES" if section == "edges" else "--features"
+            raise InputError(
+                f"{SETTINGS[key].flag} changes how the {section} are read, so it needs {needed}."
+            )
+    sessions = (
+        frame.sparkSession
+        for frame in (edges, *frames.values())
+        if frame is not None and hasattr(frame, "sparkSession")
+    )
+    run = Run(folder, settings, listener or Listener(), spark or next(sessions, None))
     return Request(
-        run, edges, settings.labels.path if labels is None else labels, inherited | changes, recorded
+        run, edges, features, frames.get("labels", settings.labels.path), inherited | changes, recorded
     )
 
 

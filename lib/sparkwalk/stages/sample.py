@@ -9,6 +9,7 @@ from sparkwalk.cluster.tasks import run_tasks
 from sparkwalk.kernels.alias import alias_tables
 from sparkwalk.kernels.runs import pieces
 from sparkwalk.kernels.walks import count_visits
+from sparkwalk.models.gevi import pairs_with_itself
 from sparkwalk.models.samples import Explicit, Implicit, Samples
 from sparkwalk.settings import Settings
 from sparkwalk.stages.run import Run
@@ -38,7 +39,12 @@ class SampleSets:
     @property
     def identity(self) -> list[object]:
         """All that decides the pairs."""
-        return [self.noise.key, asdict(replace(self.settings.samples, store=False)), self.settings.run.seed]
+        return [
+            self.noise.key,
+            asdict(replace(self.settings.samples, store=False)),
+            pairs_with_itself(self.settings.train.model),
+            self.settings.run.seed,
+        ]
 
     @property
     def episodes(self) -> int:
@@ -62,6 +68,7 @@ class SampleSets:
             self.episodes,
             read_noise(self.noise),
             self.settings.samples,
+            pairs_with_itself(self.settings.train.model),
             self.settings.run.seed,
             self.settings.cluster.pair_memory * 2**20,
         )

@@ -1,67 +1,126 @@
 """Train the model on the workers, each of which writes the shards that it owns."""
 
+from collections.abc import Callable
 from dataclasses import asdict
 from itertools import chain
+from typing import TypeVar
 
 import numpy as np
 
 from sparkwalk.cluster.barrier import launch
 from sparkwalk.cluster.resources import choose_shape, survey
+from sparkwalk.cluster.tasks import run_tasks
 from sparkwalk.errors import InputError
-from sparkwalk.models import skipgram
-from sparkwalk.models.grid import own_shards, train_grid
+from sparkwalk.kernels.runs import pieces
+from sparkwalk.models import gevi, skipgram
+from sparkwalk.models.grid import Rows, own_shards, train_grid
 from sparkwalk.models.transport import Transport
+from sparkwalk.stages.features import FLOATS_PER_TASK, Features
 from sparkwalk.stages.progress import Ticker
 from sparkwalk.stages.run import Run
 from sparkwalk.stages.sample import SampleSets
 from sparkwalk.store.folder import Facts, Files
 from sparkwalk.store.location import Location
-from sparkwalk.store.vectors import Vectors, write_contexts, write_vectors
+from sparkwalk.store.parts import read_matrix, write_matrix
+from sparkwalk.store.vectors import Vectors, write_vectors
+
+R = TypeVar("R")
 
 
-def train(run: Run, sets: SampleSets) -> Vectors:
+def train_skipgram(run: Run, sets: SampleSets) -> Vectors:
     settings, graph = run.settings, sets.graph
-    dimensions = settings.train.dimensions
 
     def build(folder: Location) -> tuple[Files, Facts]:
-        ticker = Ticker(folder / "progress")
+        def save(shard: int, centres: np.ndarray, contexts: np.ndarray) -> tuple[str, str]:
+            trained = graph.nodes_of(shard) < graph.linked
+            centres[~trained] = 0
+            vectors = write_vectors(folder, shard, graph.ids(shard), centres, trained)
+            return vectors, write_matrix(folder, f"contexts-{shard:04}", contexts)
 
-        def work(transport: Transport, threads: int) -> tuple[list[str], list[str], int, bool]:
-            own, visits = own_shards(graph.shards, transport), sets.visits()
-            rows = skipgram.first_rows(own, graph.shards, graph.rows, settings)
-            schedule = skipgram.schedule(visits, sets.episodes, settings)
-            progress = ticker if transport.rank == 0 else lambda share: None
-            train_grid(rows, sets.open(), schedule, transport, threads, progress)
+        saved, facts = _train(
+            run, sets, folder, lambda own: skipgram.first_rows(own, graph.shards, graph.rows, settings), save
+        )
+        vectors, contexts = zip(*saved)
+        return {"vectors": list(vectors), "contexts": list(contexts)}, facts
 
-            vectors, model, sound = [], [], True
-            for index, shard in enumerate(own):
-                ids = graph.ids(shard)
-                trained = visits[shard, : len(ids)] > 0
-                centres, contexts = (
-                    side[index, : len(ids), :dimensions] for side in (rows.centres, rows.contexts)
-                )
-                centres[~trained] = 0
-                sound &= bool(np.abs(centres).max() < 1e6)
-                vectors.append(write_vectors(folder, shard, ids, centres, trained))
-                model.append(write_contexts(folder, shard, contexts))
-            return vectors, model, min(threads, len(own)), sound
+    return Vectors(run.stage("train", [sets.identity, asdict(settings.train)], build), graph)
 
-        offer = survey(run.spark)
-        shape = choose_shape(settings.cluster, offer, graph.shards, sets.positives)
-        with run.watching("train", ticker.folder, ticker.files):
-            vectors, model, threads, sound = zip(*launch(run.spark, shape, work))
-        ticker.folder.delete()
-        if not all(sound):
-            raise InputError(f"Training diverged. Lower --learning-rate from {settings.train.rate}.")
-        return {"vectors": list(chain(*vectors)), "contexts": list(chain(*model))}, {
-            "model": settings.train.model,
-            "dimensions": dimensions,
-            "trained": graph.linked,
-            "workers": shape.workers,
-            "threads": sum(threads),
-            "transport": shape.transport,
-            "idle_cores": offer.cores and max(0, offer.cores - sum(threads)),
+
+def train_gevi(run: Run, sets: SampleSets, features: Features) -> Vectors:
+    settings, graph = run.settings.train, sets.graph
+
+    def build(folder: Location) -> tuple[Files, Facts]:
+        def save(shard: int, phi: np.ndarray, contexts: np.ndarray) -> tuple[str, np.ndarray, int]:
+            trained = phi[contexts.any(axis=1)]
+            return (
+                write_matrix(folder, f"centres-{shard:04}", phi),
+                trained.sum(axis=0, dtype=float),
+                len(trained),
+            )
+
+        saved, facts = _train(
+            run,
+            sets,
+            folder,
+            lambda own: gevi.first_rows(own, graph.rows, settings.dimensions, features.read),
+            save,
+        )
+        centres, sums, counts = zip(*saved)
+        mean = np.sum(sums, axis=0) / sum(counts)
+
+        def finish(shard: int) -> str:
+            vectors = gevi.output(
+                settings.model, read_matrix(folder / centres[shard]), mean, features.read(shard)
+            )
+            return write_vectors(folder, shard, graph.ids(shard), vectors, np.abs(vectors).sum(axis=1) > 0)
+
+        runs = pieces(graph.shards, graph.nodes * settings.dimensions, FLOATS_PER_TASK)
+        vectors = chain(*run_tasks(run.spark, lambda own: list(map(finish, own)), runs))
+        facts |= {
+            "dimensions": gevi.width(settings.model, settings.dimensions),
+            "features": features.manifest.key,
         }
+        return {"vectors": list(vectors), "centres": list(centres)}, facts
 
-    inputs = [sets.identity, asdict(settings.train)]
-    return Vectors(run.stage("train", inputs, build), graph)
+    return Vectors(run.stage("train", [sets.identity, asdict(settings), features.manifest.key], build), graph)
+
+
+def _train(
+    run: Run,
+    sets: SampleSets,
+    folder: Location,
+    first_rows: Callable[[range], Rows],
+    save: Callable[[int, np.ndarray, np.ndarray], R],
+) -> tuple[list[R], Facts]:
+    """Gives what `save(shard, centres, contexts)` did for each shard, in order."""
+    settings, graph, ticker = run.settings, sets.graph, Ticker(folder / "progress")
+    dimensions = settings.train.dimensions
+
+    def work(transport: Transport, threads: int) -> tuple[list[R] | None, int]:
+        own = own_shards(graph.shards, transport)
+        rows, schedule = first_rows(own), skipgram.schedule(sets.visits(), sets.episodes, settings)
+        progress = ticker if transport.rank == 0 else lambda share: None
+        train_grid(rows, sets.open(), schedule, transport, threads, progress)
+        if not all(np.abs(shard).max() < 1e6 for shard in rows.centres):
+            return None, 0
+        shards = zip(own, rows.centres[:, :, :dimensions], rows.contexts[:, :, :dimensions])
+        saved = [
+            save(shard, *(side[: len(graph.nodes_of(shard))] for side in sides)) for shard, *sides in shards
+        ]
+        return saved, min(threads, len(own))
+
+    offer = survey(run.spark)
+    shape = choose_shape(settings.cluster, offer, graph.shards, sets.positives)
+    with run.watching("train", ticker.folder, ticker.files):
+        saved, threads = zip(*launch(run.spark, shape, work))
+    ticker.folder.delete()
+    if None in saved:
+        raise InputError(f"Training diverged. Lower --learning-rate from {settings.train.rate}.")
+    return list(chain(*saved)), {
+        "model": settings.train.model,
+        "dimensions": dimensions,
+        "workers": shape.workers,
+        "threads": sum(threads),
+        "transport": shape.transport,
+        "idle_cores": offer.cores and max(0, offer.cores - sum(threads)),
+    }

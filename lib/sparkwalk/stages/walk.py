@@ -19,7 +19,9 @@ GROUPS_PER_FILE = 64
 
 def walk(run: Run, graph: Graph) -> Walks:
     settings, seed = run.settings.walk, run.settings.run.seed
-    count = graph.linked * settings.per_node
+    # With features, a node with no edge trains too: its walks stay where they start.
+    starts = graph.nodes if run.settings.train.uses_features else graph.linked
+    count = starts * settings.per_node
     per_group, groups_per_file = max(1, STEPS_PER_GROUP // settings.length), GROUPS_PER_FILE
     per_file = per_group * groups_per_file
 
@@ -29,7 +31,7 @@ def walk(run: Run, graph: Graph) -> Walks:
             groups = (
                 kernels.walk(
                     steps,
-                    graph.linked,
+                    starts,
                     first,
                     min(first + per_group, count),
                     settings.length,
@@ -54,4 +56,5 @@ def walk(run: Run, graph: Graph) -> Walks:
             "groups_per_file": groups_per_file,
         }
 
-    return Walks(run.stage("walk", [graph.manifest.key, asdict(settings), seed], build))
+    inputs = [graph.manifest.key, asdict(settings), seed] + ["lone nodes"] * (starts > graph.linked)
+    return Walks(run.stage("walk", inputs, build))

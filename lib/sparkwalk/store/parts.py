@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from scipy import sparse
 
 from sparkwalk.errors import SparkwalkError
 from sparkwalk.store.location import Location, unique
@@ -67,3 +68,30 @@ def from_matrix(matrix: np.ndarray) -> pa.Array:
 
 def to_matrix(column: pa.ChunkedArray, width: int) -> np.ndarray:
     return to_array(column.combine_chunks().flatten()).reshape(-1, width)
+
+
+def write_matrix(folder: Location, stem: str, matrix: np.ndarray) -> str:
+    return write_part(folder, stem, [{"vector": from_matrix(matrix)}], compress=False)
+
+
+def read_matrix(file: Location) -> np.ndarray:
+    """The `vector` column of a file that has at least one row."""
+    column = read_part(file, ["vector"])["vector"]
+    return to_matrix(column, len(column[0]))
+
+
+def write_sparse(folder: Location, stem: str, matrix: sparse.csr_matrix) -> str:
+    arrays = {
+        "data": matrix.data,
+        "indices": matrix.indices,
+        "indptr": matrix.indptr,
+        "shape": np.array(matrix.shape),
+    }
+    return write_part(
+        folder, stem, [{name: from_matrix(array[None]) for name, array in arrays.items()}], False
+    )
+
+
+def read_sparse(file: Location) -> sparse.csr_matrix:
+    *arrays, shape = (to_array(column.combine_chunks().flatten()) for column in read_part(file).columns)
+    return sparse.csr_matrix(tuple(arrays), tuple(shape))

@@ -1,4 +1,4 @@
-"""A trained model: for each shard, its nodes' vectors in the published form, and their context vectors."""
+"""A trained model: for each shard, its nodes' vectors in the published form, and what else its trainer learned."""
 
 from dataclasses import dataclass
 
@@ -34,7 +34,3 @@ def write_vectors(
         metadata={"sparkwalk.format": str(FORMAT)},
     )
     return write_part(folder, f"part-{shard:04}", [table], compress=False)
-
-
-def write_contexts(folder: Location, shard: int, contexts: np.ndarray) -> str:
-    return write_part(folder, f"contexts-{shard:04}", [{"vector": from_matrix(contexts)}], compress=False)
