@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.datasets import WORK, Dataset
+from sparkwalk.stages.pipeline import Inputs
 from sparkwalk.stages.recorded import request
 from sparkwalk.stages.run import Run
 from sparkwalk.store.folder import Facts, Files
@@ -15,9 +16,10 @@ from sparkwalk.store.location import Location
 from sparkwalk.store.vectors import Vectors, write_vectors
 
 
-def start(dataset: Dataset, **options: Any) -> tuple[Run, Graph]:
-    asked = request(dataset.edges, WORK / dataset.name, **dataset.options, **options)
-    return asked.run, asked.graph(record=False)
+def start(dataset: Dataset, **options: Any) -> tuple[Run, Inputs]:
+    features = dataset.features if options.get("model", "skipgram") != "skipgram" else None
+    asked = request(dataset.edges, WORK / dataset.name, features=features, **dataset.options, **options)
+    return asked.run, asked.inputs(record=False)
 
 
 def peer_vectors(run: Run, graph: Graph, inputs: list[Any], compute: Callable[[], np.ndarray]) -> Vectors:

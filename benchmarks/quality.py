@@ -41,7 +41,8 @@ def gensim_vectors(run: Run, graph: Graph) -> Vectors:
 
 def measure(dataset: Dataset, kind: str, seed: int) -> Iterator[dict[str, float]]:
     """sparkwalk's figures, then gensim's."""
-    run, graph = start(dataset, walk=kind, seed=seed, train_ratio=0.5)
+    run, inputs = start(dataset, walk=kind, seed=seed, train_ratio=0.5)
+    graph = inputs.graph
     for method in (learn, gensim_vectors):
         if dataset.label_file:
             labels = match_labels(run, graph, read_labels(run, dataset.labels))

@@ -26,7 +26,7 @@ WORD2VEC = ROOT / "benchmarks" / "word2vec.py"
 def write_peer_inputs(out: Path, scratch: Path) -> None:
     """The graph and the very walks of a finished run."""
     asked = request(None, out)
-    graph = asked.graph(record=False)
+    graph = asked.inputs(record=False).graph
     walks = walk(asked.run, graph)
     np.savetxt(scratch / "walks.txt", walks.read(range(walks.count)), "%d")
     np.savetxt(scratch / "trial.txt", walks.read(range(min(walks.count, 10_000))), "%d")
