@@ -30,7 +30,7 @@ from sparkwalk.stages.run import Run
 from sparkwalk.stages.sample import sample as sample_stage
 from sparkwalk.stages.walk import walk as walk_stage
 from sparkwalk.store.location import Location
-from sparkwalk.store.results import check_replaceable
+from sparkwalk.store.results import EMBEDDINGS, check_replaceable
 
 __all__ = ["Evaluation", "Listener", "StageReport", "Summary"]
 
@@ -87,7 +87,10 @@ def load(out: Place, **options: Any) -> DataFrame:
 def evaluate_links(edges: "Source | None" = None, out: "Place | None" = None, **options: Any) -> Evaluation:
     """Hide half the edges, embed the rest, and give the AUC of each operator and baseline."""
     asked = request(edges, out, **options)
-    return protocols.evaluate_links(asked.run, asked.inputs(record=asked.edges is not None, lone_nodes=False))
+    with asked.undone_if_refused():
+        return protocols.evaluate_links(
+            asked.run, asked.inputs(record=asked.edges is not None, lone_nodes=False)
+        )
 
 
 def evaluate_classes(edges: "Source | None" = None, out: "Place | None" = None, **options: Any) -> Evaluation:
@@ -96,7 +99,9 @@ def evaluate_classes(edges: "Source | None" = None, out: "Place | None" = None, 
     if asked.labels is None:
         raise InputError("Evaluating classes needs --labels.")
     labels = read_labels(asked.run, asked.labels)
-    return protocols.evaluate_classes(asked.run, asked.inputs(record=asked.edges is not None), labels)
+    with asked.undone_if_refused():
+        inputs = asked.inputs(record=asked.edges is not None, labels=labels)
+        return protocols.evaluate_classes(asked.run, inputs, labels)
 
 
 def export(what: str, out: Place, destination: Place, **options: Any) -> Summary:
@@ -106,7 +111,7 @@ def export(what: str, out: Place, destination: Place, **options: Any) -> Summary
     if what == "word2vec":
         write_word2vec(run, published(run.folder), place)
     elif what in ("walks", "samples"):
-        check_replaceable(place)
+        check_replaceable(place, what)
         graph = asked.inputs(record=False).graph
         walks = walk_stage(run, graph)
         rows = (
@@ -114,7 +119,7 @@ def export(what: str, out: Place, destination: Place, **options: Any) -> Summary
             if what == "walks"
             else sample_rows(run, sample_stage(run, graph, walks))
         )
-        write_rows(run, rows, place)
+        write_rows(run, rows, place, what)
     else:
         raise InputError(f"Export walks, samples or word2vec, not {what!r}.")
     return Summary(run.reports)
@@ -123,6 +128,7 @@ def export(what: str, out: Place, destination: Place, **options: Any) -> Summary
 def _until(stage: str, edges: "Source | None", out: "Place | None", options: dict[str, Any]) -> Run:
     asked = request(edges, out, **options)
     if stage == "publish":
-        check_replaceable(embeddings_of(asked.run.folder))
-    run_until(stage, asked.run, asked.inputs(record=True))
+        check_replaceable(embeddings_of(asked.run.folder), EMBEDDINGS)
+    with asked.undone_if_refused():
+        run_until(stage, asked.run, asked.inputs(record=True))
     return asked.run

@@ -3,6 +3,7 @@
 import gzip
 import itertools
 
+import pandas as pd
 import pytest
 
 import sparkwalk
@@ -42,6 +43,8 @@ def read(tmp_path, out):
         (",source,target\n0,1,2\n1,2,3\n2,1,3\n", TRIANGLE),
         ("SOURCE,Target\na,b\nb,c\na,c\n", WORDS),
         ("a,b\nb,c\na,c\n", WORDS),
+        ("#my graph\na b\nb c\na c\n", WORDS),
+        ("node1,node2\nnode2,id1\n", both_ways({("node1", "node2"): 1, ("node2", "id1"): 1})),
         ("a b\n", both_ways({("a", "b"): 1})),
         ("1 2 0.5\n2 3 1e-08\n1 3 +3\n", WEIGHTED),
         ("1;2;0,5\n2;3;1e-08\n1;3;3\n", WEIGHTED),
@@ -158,7 +161,7 @@ def test_a_first_row_is_data_if_a_value_recurs_beyond_the_sample(read):
 
 def test_gzip_reads_and_a_truncated_one_says_so(read):
     packed = gzip.compress("".join(f"{i},{i + 1}\n" for i in range(50_000)).encode())
-    assert read(packed, "edges.csv.gz")[0].nodes == 50_001
+    assert read(packed, "EDGES.CSV.GZ")[0].nodes == 50_001
     with pytest.raises(InputError, match="truncated"):
         read(packed[:-2000], "edges.csv.gz")
 
@@ -179,9 +182,37 @@ def test_folders_and_globs_read_every_part(tmp_path, out):
         (parts / name).write_text("src,dst\n" + rows)
     assert arcs_of(start(parts, out)[1]) == TRIANGLE
     assert arcs_of(start(parts / "[02].csv", out)[1]) == both_ways({(1, 3): 1})
-    (parts / "3.csv").write_text("dst,src\n4,5\n")
-    with pytest.raises(InputError, match="different headers"):
-        sparkwalk.partition(parts, out)
+    for header in ("dst,src", "a,b"):
+        (parts / "3.csv").write_text(header + "\n4,5\n")
+        with pytest.raises(InputError, match="different headers"):
+            sparkwalk.partition(parts, out)
+
+
+def test_every_parquet_file_is_read_whole_or_refused(tmp_path, out):
+    def save(name, **columns):
+        (tmp_path / "d" / name).parent.mkdir(parents=True, exist_ok=True)
+        pd.DataFrame({**columns, "seen": pd.Timestamp(1)}).to_parquet(tmp_path / "d" / name)
+
+    save("src=1/10:00.parquet", dst=[2, 3])
+    save("more/src=2/b.parquet", dst=[3])
+    assert arcs_of(start(tmp_path / "d", out)[1]) == TRIANGLE
+    for columns in ({"dst": [4], "weight": [0.5]}, {"dst": ["x"]}):
+        save("src=3/c.parquet", **columns)
+        with pytest.raises(InputError, match="different columns"):
+            sparkwalk.partition(tmp_path / "d", out)
+    (tmp_path / "cut.parquet").write_bytes((tmp_path / "d/src=3/c.parquet").read_bytes()[:-20])
+    with pytest.raises(InputError, match="cannot be read as Parquet"):
+        sparkwalk.partition(tmp_path / "cut.parquet", out)
+
+
+@pytest.mark.parametrize(
+    ("kind", "ids"), [("category", ["a", "b"]), ("uint64", [1, 2**63 + 1]), ("uint8", [1, 2])]
+)
+def test_parquet_ids_of_types_that_spark_lacks_are_kept(tmp_path, out, kind, ids):
+    pd.DataFrame({"src": ids, "dst": ids[::-1]}).astype(kind).to_parquet(tmp_path / "e.parquet")
+    assert (
+        sorted(row.id for row in sparkwalk.embed(tmp_path / "e.parquet", out, dimensions=4).collect()) == ids
+    )
 
 
 @pytest.mark.parametrize(

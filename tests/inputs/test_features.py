@@ -40,14 +40,17 @@ def cosines(vectors):
     return vectors @ vectors.T
 
 
-def test_every_form_gives_the_same_bits(reduced, spark):
+def test_every_form_gives_the_same_bits(reduced, spark, tmp_path):
     expected, rows = reduced(WIDE), list(enumerate(COUNTS.astype(float).tolist()))
     ml = [
         (node, Vectors.sparse(12, {i: x for i, x in enumerate(row) if x}) if node % 2 else Vectors.dense(row))
         for node, row in rows
     ]
+    spark.createDataFrame(ml, ["id", "features"]).write.parquet(str(tmp_path / "ml"))
     forms = {
         "header": reduced(WIDE[::-1] + WIDE[:3], f"ID,{NAMES}"),
+        "a pandas matrix": reduced(WIDE, "node," + ",".join(map(str, range(12)))),
+        "a pandas index": reduced([(row[0] + 5, *row) for row in WIDE], f",id,{NAMES}"),
         "numbered rows": reduced(LONG),
         "named rows": reduced(
             [(node, f"word {column}", value) for node, column, value in LONG[::-1]], "node,term,count"
@@ -59,6 +62,7 @@ def test_every_form_gives_the_same_bits(reduced, spark):
         "arrays as text": reduced([(node, f'"{row}"') for node, row in rows], "id,features"),
         "arrays": reduced(spark.createDataFrame(rows, "id int, v array<float>").repartition(7)),
         "ML vectors": reduced(spark.createDataFrame(ml, ["id", "features"])),
+        "ML vectors in Parquet": reduced(tmp_path / "ml"),
         "frame of rows": reduced(spark.createDataFrame(LONG, "id long, feature long, value long")),
         "frame of text": reduced(spark.createDataFrame([tuple(map(str, row)) for row in WIDE])),
     }
@@ -70,6 +74,11 @@ def test_text_becomes_scikit_learns_tf_idf(reduced):
     expected = TfidfVectorizer().fit_transform(texts).toarray()
     found = reduced([(node, f'"{text}\n"') for node, text in enumerate(texts)], "id,text", dimensions=16)
     assert cosines(found) == pytest.approx(cosines(expected), abs=1e-5)
+
+
+def test_stray_quotation_marks_in_tab_separated_text_swallow_no_rows(reduced, tmp_path):
+    (tmp_path / "t.tsv").write_text('1\tone\n2\t"open quote\n3\tthree\n4\ta screen of 12"\n')
+    assert len(reduced(tmp_path / "t.tsv")) == 4
 
 
 def test_the_reduction_is_the_truncated_svd_in_one_part_or_many(reduced, spark, monkeypatch):
@@ -120,6 +129,9 @@ def test_dense_columns_count_alike_whatever_their_units(reduced):
         ([(1, 0.5, 2, 1), (2, 1, 3, 0)], "id,a,b,label", {}, "--feature-columns"),
         ([(1, 0.5, 2, "x"), (2, 1, 3, "y")], None, {}, "--feature-columns"),
         ([(1, 0.5, 1)], "id,a,churn", {"feature_columns": "a,churn", "label_column": "churn"}, "the labels"),
+        ([(0, 7, 0.5), (1, 8, 1.5)], ",user,a", {}, "--feature-id-column"),
+        ([(30, 0.5, 7), (40, 1.5, 8)], "age,b,user_id", {}, "--feature-id-column"),
+        ([(1, 36, 500), (2, 60, 900)], "id,term,amount", {}, "--feature-form"),
         ([(1, 0), (2, 0)], None, {}, "no feature that is not zero"),
     ],
 )

@@ -66,6 +66,7 @@ def test_a_label_is_its_whole_path(read, spark):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
+        ('1,"a\n2,b\n3,c"\n4,a\n', "spans lines"),
         ("1,a\n2,a\n", "a single class"),
         ("id,label\nn1,a\nn2,b\n", r"No label matches.*'n1'.*\[2, 1"),
         ("id,age,label\n1,30,a\n2,40,b\n", "--label-column"),

@@ -68,9 +68,13 @@ def test_gensim_reads_the_word2vec_file_to_the_bit(communities, tmp_path, out):
 def test_exports_refuse_what_would_lose_something(tmp_path, out):
     edges = write_edges(tmp_path / "e.csv", [("New York", "Rome")])
     sparkwalk.embed(edges, out, **QUICK)
+    sparkwalk.export("walks", out, out / "walks")
     for what, place, message in [
         ("word2vec", "v.txt", "'New York'"),
         ("word2vec", "e.csv", "exists already"),
+        ("walks", "out/embeddings", "for a run's vectors"),
+        ("samples", "out/walks", "holds walks"),
+        ("word2vec", "e.csv/x", "is a file"),
         ("walks", ".", "did not write"),
     ]:
         with pytest.raises(InputError, match=message):

@@ -134,3 +134,21 @@ def test_a_model_and_its_features_must_go_together(communities, words, out):
         sparkwalk.embed(communities[0], out, model="gevi-v1")
     with pytest.raises(InputError, match="would ignore --features"):
         sparkwalk.embed(communities[0], out, features=words)
+
+
+def test_a_label_that_was_read_as_a_feature_is_never_scored(communities, tmp_path, out):
+    table = write_edges(
+        tmp_path / "nodes.csv", [(node, node / 7, node % 2) for node in range(300)], "id,a,churn"
+    )
+    sparkwalk.partition(communities[0], out, model="gevi-v1", features=table, **QUICK)
+    with pytest.raises(InputError, match="would see the answers"):
+        sparkwalk.evaluate_classes(out, labels=table, label_column="churn")
+    result = sparkwalk.evaluate_classes(out, features=table, labels=table, label_column="churn")
+    assert result["micro_f1"]["0.5"] < 0.6
+
+
+def test_a_refused_command_leaves_the_earlier_record(communities, words, tmp_path, out):
+    sparkwalk.embed(communities[0], out, model="gevi-v1", features=words, **QUICK)
+    with pytest.raises(InputError, match="No node with an edge has features"):
+        sparkwalk.embed(out, features=write_edges(tmp_path / "f.csv", [(900, 1), (901, 2)]))
+    assert all(report.reused for report in sparkwalk.publish(out).stages)

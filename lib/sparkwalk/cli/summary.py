@@ -92,6 +92,7 @@ _WORDS: dict[str, Callable[[Facts], list[str]]] = {
     ],
     "read-features": lambda facts: [
         _count(facts["rows"], "row"),
+        f"ids from {facts['id_column']}",
         ", ".join(_count(number, f"{kind} column") for kind, number in facts["columns"].items()),
         _unused(facts),
         _count(facts["bad_rows"], "bad row", "skipped"),

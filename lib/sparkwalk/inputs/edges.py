@@ -15,6 +15,7 @@ from sparkwalk.cluster.tasks import read_files
 from sparkwalk.errors import InputError
 from sparkwalk.inputs.content import digest, fingerprint
 from sparkwalk.inputs.ends import Ends, choose_ends, known_names
+from sparkwalk.inputs.files import find_files
 from sparkwalk.inputs.layout import Hints
 from sparkwalk.inputs.numbers import NumberReader, refuse_mixed_spellings
 from sparkwalk.inputs.pajek import PajekTable
@@ -47,12 +48,13 @@ class _Tally:
 def open_edges(source: Source, session: Callable[[], SparkSession], settings: Settings) -> tuple[Table, Ends]:
     edges, encoding = settings.edges, settings.text.encoding
     table: Table
-    if (
-        isinstance(source, str | os.PathLike)
-        and (file := Location.of(source)).name.lower().endswith((".net", ".net.gz"))
-        and file.info().is_file
-    ):
-        table = PajekTable(file, encoding, settings.graph.directed)
+    files = list(find_files(Location.of(source))) if isinstance(source, str | os.PathLike) and source else []
+    if any(file.name.lower().endswith((".net", ".net.gz")) for file in files):
+        if len(files) > 1:
+            raise InputError(
+                f"{source} has {len(files)} files, but a Pajek file numbers its own vertices. Give one."
+            )
+        table = PajekTable(files[0], encoding, settings.graph.directed)
     else:
         table = open_table(
             source, session, encoding, Hints(edges.header, edges.delimiter, known_names(edges))
@@ -141,7 +143,7 @@ def _check(chunk: Chunk, tally: _Tally, from_text: bool) -> pa.Table:
         source = target = chunk.columns[0]
         weight = np.zeros(len(source))
     else:
-        source, target, weight = _good_rows(chunk, tally, from_text)
+        source, target, weight = _good_rows(chunk, tally)
         loop = np.asarray(pc.equal(source, target))
         tally.counts.update(
             rows=len(chunk.columns[0]) + len(chunk.malformed),
@@ -158,7 +160,7 @@ def _check(chunk: Chunk, tally: _Tally, from_text: bool) -> pa.Table:
     return pa.table(rows)
 
 
-def _good_rows(chunk: Chunk, tally: _Tally, from_text: bool) -> tuple[pa.Array, pa.Array, np.ndarray]:
+def _good_rows(chunk: Chunk, tally: _Tally) -> tuple[pa.Array, pa.Array, np.ndarray]:
     source, target, *third = chunk.columns
     tally.weighted |= bool(third)
     weight = tally.numbers.read(third[0]) if third else np.ones(len(source))
@@ -167,10 +169,7 @@ def _good_rows(chunk: Chunk, tally: _Tally, from_text: bool) -> tuple[pa.Array, 
         "the weight is empty, or not a finite number": ~np.isfinite(weight),
         "the weight is negative": weight < 0,
     }
-    if from_text:
-        broken = pc.or_(pc.match_substring(source, "\n"), pc.match_substring(target, "\n"))
-        problems["an id spans lines, as after an open quotation mark"] = np.asarray(broken)
-    good = np.ones(len(source), bool)
+    good = ~tally.bad.add_broken(chunk, [source, target])
     tally.bad.add_malformed(chunk)
     for reason, bad in problems.items():
         tally.bad.add(chunk, bad & good, reason)

@@ -39,7 +39,9 @@ class Ends:
 
 def known_names(settings: EdgeSettings) -> set[str]:
     given = [settings.source, settings.target, settings.weight]
-    return _SOURCES | _TARGETS | _WEIGHTS | {word(name) for name in given if name and not name.isdecimal()}
+    # `node1` may as well be an id, so it tells the ends of a header, but makes none.
+    usual = {name for name in _SOURCES | _TARGETS | _WEIGHTS if name.isalpha()}
+    return usual | {word(name) for name in given if name and not name.isdecimal()}
 
 
 def choose_ends(table: Table, settings: EdgeSettings) -> Ends:

@@ -6,17 +6,12 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from sparkwalk.errors import InputError
-from sparkwalk.inputs.ids import ID_NAMES, find_id_column, is_linqs
+from sparkwalk.inputs.ids import FEATURE_KEYS, ID_NAMES, find_id_column, is_linqs
 from sparkwalk.inputs.labels import LABEL_NAMES
 from sparkwalk.inputs.layout import is_number
-from sparkwalk.inputs.table import Table, describe, find_column, word
+from sparkwalk.inputs.table import Table, describe, find_column, is_unnamed, name_of, word
 from sparkwalk.settings import Settings
 
-_KEYS = {
-    name + end
-    for name in ("feature", "term", "word", "token", "attribute", "key", "tag")
-    for end in ("", "id", "name", "index")
-}
 _VALUES = {"value", "count", "weight", "tfidf", "score"}
 _NOT_A_NUMBER = {"", "nan", "na", "n/a", "null", "none", "inf", "-inf"}
 _TARGETS = (LABEL_NAMES - {"y"}) | {"target"}
@@ -31,7 +26,7 @@ class Form:
 
 def known_names(settings: Settings) -> set[str]:
     given = [settings.features.id_column or "", *(settings.features.columns or ())]
-    usual = ID_NAMES | _KEYS | _VALUES | {"text", "features", "vector"}
+    usual = ID_NAMES | FEATURE_KEYS | _VALUES | {"text", "features", "vector"}
     return usual | {word(name) for name in given if name and not name.isdecimal()}
 
 
@@ -46,7 +41,11 @@ def choose_form(table: Table, settings: Settings) -> Form:
                 f"--feature-columns takes in {name_of(table, min(clash))}, which holds the ids or the labels."
             )
     else:
-        chosen = [index for index in range(table.width) if index != identifier and index not in labels]
+        chosen = [
+            index
+            for index in range(table.width)
+            if index not in (identifier, *labels) and not is_unnamed(table, index)
+        ]
     if not chosen:
         raise InputError(f"{table.name} has {describe(table)}, and so no features.")
 
@@ -68,10 +67,6 @@ def choose_form(table: Table, settings: Settings) -> Form:
             "Name those that are with --feature-columns."
         )
     return Form(identifier, kinds)
-
-
-def name_of(table: Table, index: int) -> str:
-    return (table.header and table.header[index]) or f"column {index + 1}"
 
 
 def _label_columns(table: Table, settings: Settings) -> set[int]:
@@ -117,13 +112,14 @@ def _has_row_per_feature(table: Table, identifier: int, kinds: dict[int, str]) -
     (key, key_kind), (value, value_kind) = kinds.items()
     if value_kind != "number" or key_kind == "array":
         return False
-    if table.header and word(table.header[key]) in _KEYS:
+    key_named, value_named = word(name_of(table, key)) in FEATURE_KEYS, word(name_of(table, value)) in _VALUES
+    if key_named and value_named:
         return True
     if key_kind == "number" and not all(row[key].isdecimal() for row in table.sample):
         return False
     names = Counter(name for name, _ in {(row[identifier], row[key]) for row in table.sample})
     repeating = sum(count > 1 for count in names.values())
-    if table.header is None or word(table.header[value]) in _VALUES:
+    if table.header is None or key_named or value_named:
         if repeating >= min(3, len(names)):
             return True
     elif not repeating or (key_kind == "number" and repeating < min(3, len(names))):

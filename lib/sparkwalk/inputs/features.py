@@ -14,12 +14,12 @@ from pyspark.sql import SparkSession
 
 from sparkwalk.errors import InputError
 from sparkwalk.inputs.content import digest, fingerprint, hash_rows
-from sparkwalk.inputs.feature_forms import Form, choose_form, known_names, name_of
-from sparkwalk.inputs.ids import as_text
+from sparkwalk.inputs.feature_forms import Form, choose_form, known_names
+from sparkwalk.inputs.ids import ID_NAMES, as_text, origins
 from sparkwalk.inputs.layout import Hints
 from sparkwalk.inputs.numbers import NumberReader, refuse_mixed_spellings
 from sparkwalk.inputs.sources import Source, open_table
-from sparkwalk.inputs.table import BadRows, Chunk, Table, is_missing
+from sparkwalk.inputs.table import BadRows, Chunk, Table, is_missing, name_of
 from sparkwalk.settings import Settings
 from sparkwalk.store.folder import Facts, Files
 from sparkwalk.store.location import Location
@@ -44,7 +44,9 @@ class _Tally:
 def open_features(
     source: Source, session: Callable[[], SparkSession], settings: Settings
 ) -> tuple[Table, Form]:
-    hints = Hints(settings.features.header, settings.features.delimiter, known_names(settings), "feature-")
+    hints = Hints(
+        settings.features.header, settings.features.delimiter, known_names(settings), "feature-", ID_NAMES
+    )
     table = open_table(source, session, settings.text.encoding, hints)
     return table, choose_form(table, settings)
 
@@ -70,6 +72,8 @@ def copy_features(
         "rows": sum(tally.rows for tally in tallies),
         "entries": sum(tally.entries for tally in tallies),
         "bad_rows": bad.count,
+        "id_column": name_of(table, form.id),
+        "origins": origins(table, list(form.columns)),
         "columns": {kind: kinds.count(kind) for kind in dict.fromkeys(kinds)},
         "unused_columns": [
             name_of(table, index)
@@ -99,7 +103,7 @@ def _check(chunk: Chunk, names: list[str], kinds: list[str], tally: _Tally) -> p
     faulty = np.bincount(row[~np.isfinite(value)], minlength=len(ids)) > 0
     tally.bad.add(chunk, nameless, "the id or the feature is missing")
     tally.bad.add(chunk, faulty & ~nameless, "a feature is NaN, empty or not a finite number")
-    good = ~(nameless | faulty)
+    good = ~(nameless | faulty | tally.bad.add_broken(chunk, chunk.columns[: 2 if kinds[0] == "name" else 1]))
     # In a row for each feature, a zero may be all that tells of the node.
     kept = good[row] & ((value != 0) | (kinds[0] == "name"))
     row, feature, value = row[kept], feature.filter(kept), value[kept]

@@ -38,15 +38,19 @@ def find_files(location: Location) -> dict[Location, int]:
     return dict(sorted(files.items(), key=lambda item: str(item[0])))
 
 
-def is_compressed(file: Location) -> bool:
-    return file.name.endswith((".gz", ".bz2", ".zst", ".lz4"))
+def compression(file: Location) -> str | None:
+    return {"gz": "gzip", "bz2": "bz2", "zst": "zstd", "lz4": "lz4"}.get(file.name.rpartition(".")[2].lower())
 
 
 @contextmanager
 def open_text(file: Location, encoding: str, span: range | None = None) -> Iterator[io.TextIOWrapper]:
     """The whole file, or the lines that begin within a span of its bytes."""
     try:
-        with file.fs.open_input_stream(file.path) if span is None else _lines_within(file, span) as stream:
+        with (
+            file.fs.open_input_stream(file.path, compression(file))
+            if span is None
+            else _lines_within(file, span) as stream
+        ):
             at_top = span is None or span.start == 0
             yield io.TextIOWrapper(stream, "utf-8-sig" if encoding == "utf-8" and at_top else encoding)
     except UnicodeError as error:
@@ -57,7 +61,7 @@ def open_text(file: Location, encoding: str, span: range | None = None) -> Itera
             f"{file} is not {encoding} text{around}. Name its encoding with --encoding, such as cp1252 or utf-16."
         ) from None
     except OSError as error:
-        kind = "is a truncated or damaged compressed file" if is_compressed(file) else "cannot be read"
+        kind = "is a truncated or damaged compressed file" if compression(file) else "cannot be read"
         raise InputError(f"{file} {kind}: {error}") from None
 
 

@@ -1,16 +1,16 @@
-"""Inputs that Spark reads itself: DataFrames, tables and Parquet."""
+"""Inputs that Spark reads itself: DataFrames and tables."""
 
+import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import TypeVar
 
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
-from pyspark.sql.types import ArrayType, AtomicType, BooleanType, IntegralType, NumericType, UserDefinedType
+from pyspark.sql.types import AtomicType, UserDefinedType
 
 from sparkwalk.cluster.tasks import map_parts
-from sparkwalk.errors import InputError
-from sparkwalk.inputs.table import Chunk
+from sparkwalk.inputs.table import Chunk, column_kind, shared_id_type
 
 R = TypeVar("R")
 
@@ -25,6 +25,7 @@ class FrameTable:
         self.width = len(frame.columns)
         # By position, since names may repeat or hold dots.
         self._frame = frame.toDF(*(f"c{index}" for index in range(self.width)))
+        self._types = [re.sub(r"^(var)?char.*|^string.*", "string", kind) for _, kind in frame.dtypes]
 
     @cached_property
     def sample(self) -> list[list[str]]:
@@ -36,34 +37,10 @@ class FrameTable:
         return [[value or "" for value in row] for row in self._frame.select(*texts).take(1000)]
 
     def kind(self, column: int) -> str:
-        kind = self._frame.schema[column].dataType
-        if isinstance(kind, NumericType | BooleanType):
-            return "number"
-        if isinstance(kind, ArrayType) and isinstance(kind.elementType, NumericType | BooleanType):
-            return "array"
-        if kind.simpleString() == "vector":
-            return "array"
-        if kind.simpleString() in ("string", "array<string>"):
-            return "text"
-        raise InputError(
-            f"The column {(self.header or [])[column]} of {self.name} is {kind.simpleString()}. "
-            "Cast it to a number or text, or leave it out with --feature-columns."
-        )
+        return column_kind(self, column, self._types[column])
 
     def id_type(self, columns: list[int]) -> str:
-        types = {self._frame.schema[index].dataType for index in columns}
-        names = sorted(kind.simpleString() for kind in types)
-        if not all(isinstance(kind, AtomicType) for kind in types):
-            raise InputError(
-                f"Ids must be numbers or text, but those of {self.name} are {' and '.join(names)}."
-            )
-        if len(types) == 1:
-            return names[0]
-        if all(isinstance(kind, IntegralType) for kind in types):
-            return "bigint"
-        if all(isinstance(kind, IntegralType) or kind.simpleString() == "string" for kind in types):
-            return "string"
-        raise InputError(f"The id columns of {self.name} are {' and '.join(names)}. Cast them to one type.")
+        return shared_id_type(self, {self._types[column] for column in columns})
 
     def scan(
         self, spark: SparkSession, columns: list[int], ids: int, work: Callable[[Iterator[Chunk]], R]

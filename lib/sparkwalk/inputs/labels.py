@@ -9,7 +9,7 @@ from pyspark.sql import SparkSession
 
 from sparkwalk.errors import InputError
 from sparkwalk.inputs.content import digest, fingerprint
-from sparkwalk.inputs.ids import ID_NAMES, as_text, find_id_column, is_linqs
+from sparkwalk.inputs.ids import ID_NAMES, as_text, find_id_column, is_linqs, origins
 from sparkwalk.inputs.layout import Hints
 from sparkwalk.inputs.sources import Source, open_table
 from sparkwalk.inputs.table import BadRows, Chunk, Table, describe, find_column, is_missing, word
@@ -33,7 +33,10 @@ def open_labels(
         | {word(name) for name in (labels.column, labels.id_column) if name and not name.isdecimal()}
     )
     table = open_table(
-        source, session, settings.text.encoding, Hints(labels.header, labels.delimiter, known, "label-")
+        source,
+        session,
+        settings.text.encoding,
+        Hints(labels.header, labels.delimiter, known, "label-", ID_NAMES),
     )
     label = find_column(table, labels.column, "--label-column") if labels.column else None
     if label is None and is_linqs(table):
@@ -60,8 +63,9 @@ def copy_labels(
                 ids, labels = chunk.columns
                 bad.add_malformed(chunk)
                 bad.add(chunk, nameless := is_missing(ids), "the id is missing")
-                given = ~nameless & ~is_missing(labels)
-                blank += int((~nameless & ~given).sum())
+                sound = ~nameless & ~bad.add_broken(chunk, chunk.columns)
+                given = sound & ~is_missing(labels)
+                blank += int((sound & ~given).sum())
                 for level in _levels(as_text(ids.filter(given)), labels.filter(given), separator):
                     content += fingerprint(list(level.values()))
                     yield level
@@ -73,7 +77,12 @@ def copy_labels(
     skipped.refuse(table.name, settings.edges.skip_bad_rows)
     if not sum(content):
         raise InputError(f"{table.name} has no labels.")
-    facts = {"content": digest(sum(content)), "bad_rows": skipped.count, "blank": sum(blank)}
+    facts = {
+        "content": digest(sum(content)),
+        "bad_rows": skipped.count,
+        "blank": sum(blank),
+        "origins": origins(table, columns[1:]),
+    }
     return {"labels": [name for name in names if name]}, facts
 
 

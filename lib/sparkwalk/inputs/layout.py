@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import pairwise
 
 from sparkwalk.errors import InputError
 from sparkwalk.inputs.table import word
@@ -27,8 +28,17 @@ class Hints:
     known: Collection[str]
     """Usual column names, as `word` spells them."""
     flag_prefix: str = ""
+    id_names: Collection[str] = ()
+    """Any of these, in the first column, makes a header alone."""
 
     def recognise(self, row: list[str]) -> bool:
+        if self.id_names and len(row) >= 2:
+            # pandas names the columns of a matrix 0, 1, 2 and so on.
+            counted = (
+                len(row) > 3 and not is_number(row[0]) and row[1:] == list(map(str, range(len(row) - 1)))
+            )
+            if counted or word(row[0]) in self.id_names:
+                return True
         return len({word(value) for value in row} & set(self.known)) >= 2
 
 
@@ -154,7 +164,8 @@ def _delimiter(lines: list[str], name: str, hints: Hints) -> str:
 def _is_quoted(lines: list[str], delimiter: str) -> bool:
     """Tab-separated files often hold quotation marks that are plain text, as in `"Weird Al" Yankovic`."""
     stray = re.compile(r'(^|\t)"(?:[^"\t]|"")*" *[^\s"]')
-    return delimiter != "\t" or not any(stray.search(line) for line in lines)
+    unclosed = ("\t" in after for line, after in pairwise(lines) if re.search(r'(^|\t)"[^"]*$', line))
+    return delimiter != "\t" or not (any(map(stray.search, lines)) or any(unclosed))
 
 
 def _recurs(row: list[str], below: list[list[str]]) -> bool:
@@ -173,8 +184,12 @@ def _find_top(rows: list[list[str]], hints: Hints) -> tuple[int, bool]:
     top = 0
     unmarked = [row for row in rows if row[0][:1] not in ("#", "%")]
     numeric_ids = all_numbers(0, unmarked[_MAX_TITLES:] or unmarked[-1:])
+    marked_ids = not unmarked or any(
+        value[:1] in ("#", "%") for row in rows[rows.index(unmarked[0]) :] for value in row[:2]
+    )
     while top < len(rows) - 1 and rows[top][0][:1] in ("#", "%") and not hints.recognise(rows[top]):
-        if len(rows[top]) == width and (not numeric_ids or _recurs(rows[top], unmarked)):
+        like_an_id = not numeric_ids and (marked_ids or bool(re.match(r"%[0-9A-F]{2}", rows[top][0])))
+        if len(rows[top]) == width and (like_an_id or _recurs(rows[top], unmarked)):
             break  # an id such as %C3%85land
         top += 1
 

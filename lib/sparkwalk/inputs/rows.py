@@ -64,4 +64,11 @@ def parse_rows(text: str, layout: Layout, columns: list[int], place: str) -> Chu
     if layout.header and (repeats := all_equal([layout.header[index] for index in columns]) & ~dropped).any():
         malformed += [layout.delimiter.join(layout.header)] * int(repeats.sum())
         dropped |= repeats
-    return Chunk(place, [column.filter(~dropped) for column in values], malformed)
+    if (
+        layout.delimiter == "\t" and layout.quoted and '"' in text
+    ):  # whole rows between two stray quotation marks
+        for column in values:
+            swallowed = np.asarray(pc.match_substring_regex(column, r"\n.*\t"))
+            malformed += column.filter(swallowed).to_pylist()
+            dropped |= swallowed
+    return Chunk(place, [column.filter(~dropped) for column in values], malformed, from_text=True)

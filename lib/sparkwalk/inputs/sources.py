@@ -12,6 +12,7 @@ from sparkwalk.errors import InputError
 from sparkwalk.inputs.files import find_files
 from sparkwalk.inputs.frames import FrameTable
 from sparkwalk.inputs.layout import Hints
+from sparkwalk.inputs.parquet import ParquetTable
 from sparkwalk.inputs.table import Table
 from sparkwalk.inputs.text import TextTable
 from sparkwalk.store.location import Location
@@ -39,7 +40,7 @@ def open_table(source: Source, session: Callable[[], SparkSession], encoding: st
     files = find_files(location) if name else {}
     if not files:
         if name and location.exists():
-            raise InputError(f"The folder {location} has no files.")
+            raise InputError(f"{location} is neither a regular file nor a folder with files in it.")
         if not _TABLE_NAME.fullmatch(name) or _FILE_NAME.fullmatch(name):
             raise InputError(f"There is no file or folder {location}.")
         try:
@@ -57,15 +58,9 @@ def open_table(source: Source, session: Callable[[], SparkSession], encoding: st
     except OSError as error:
         raise InputError(f"{first} cannot be read: {error}") from None
     if magic == b"PAR1":
-        return FrameTable(
-            name, session().read.parquet(location.for_spark if location.exists() else _glob(location))
-        )
+        return ParquetTable(name, location, files)
     if magic in _OTHER_FORMATS:
         raise InputError(
             f"{first} is {_OTHER_FORMATS[magic]}. Give the table as text, gzipped text or Parquet."
         )
     return TextTable(name, files, encoding, hints)
-
-
-def _glob(location: Location) -> str:
-    return (location.root or "file://") + location.inside

@@ -22,6 +22,7 @@ class Chunk(NamedTuple):
     columns: list[pa.Array]
     malformed: list[str]
     """Lines that do not fit the table."""
+    from_text: bool = False
 
 
 class Table(Protocol):
@@ -74,6 +75,46 @@ def describe(table: Table) -> str:
     )
 
 
+def name_of(table: Table, index: int) -> str:
+    return (table.header and table.header[index]) or f"column {index + 1}"
+
+
+def is_unnamed(table: Table, index: int) -> bool:
+    """As the row index is, in what pandas saves."""
+    return table.header is not None and bool(
+        re.fullmatch(r"|Unnamed: \d+|__index_level_\d+__", table.header[index])
+    )
+
+
+_WHOLE = {"tinyint", "smallint", "int", "bigint"}
+_NUMERIC = re.compile(r"(tiny|small|big)?int|float|double|decimal\(.*\)|boolean")
+
+
+def shared_id_type(table: Table, types: set[str]) -> str:
+    """The Spark type that holds ids of these Spark types."""
+    names = " and ".join(sorted(types))
+    if not all(_NUMERIC.fullmatch(name) or name in ("string", "binary", "date") for name in types):
+        raise InputError(f"Ids must be numbers or text, but those of {table.name} are {names}.")
+    if len(types) == 1:
+        return names
+    if types <= _WHOLE | {"string"}:
+        return "string" if "string" in types else "bigint"
+    raise InputError(f"The id columns of {table.name} are {names}. Cast them to one type.")
+
+
+def column_kind(table: Table, column: int, spark_type: str) -> str:
+    if _NUMERIC.fullmatch(spark_type):
+        return "number"
+    if spark_type == "vector" or _NUMERIC.fullmatch(spark_type.removeprefix("array<").removesuffix(">")):
+        return "array"
+    if spark_type in ("string", "array<string>"):
+        return "text"
+    raise InputError(
+        f"The column {name_of(table, column)} of {table.name} is {spark_type}. "
+        "Cast it to a number or text, or leave it out with --feature-columns."
+    )
+
+
 def is_missing(ids: pa.Array) -> np.ndarray:
     missing = pc.is_null(ids, nan_is_null=True)
     if pa.types.is_string(ids.type) or pa.types.is_large_string(ids.type):
@@ -93,6 +134,17 @@ class BadRows:
         for row in np.flatnonzero(bad)[: _SHOWN - len(self.examples)]:
             values = ", ".join(repr(column[int(row)].as_py())[:60] for column in chunk.columns[:4])
             self.examples.append(f"{chunk.place}: {values}: {reason}")
+
+    def add_broken(self, chunk: Chunk, columns: list[pa.Array]) -> np.ndarray:
+        """An id or a name that spans lines has swallowed the rows between two stray quotation marks."""
+        texts = [
+            pc.match_substring(column, "\n").fill_null(False)
+            for column in columns
+            if column.type == pa.string()
+        ]
+        broken = np.any([np.zeros(len(columns[0]), bool), *texts], axis=0) & chunk.from_text
+        self.add(chunk, broken, "a value spans lines, as after an open quotation mark")
+        return np.asarray(broken)
 
     def add_malformed(self, chunk: Chunk) -> None:
         self.count += len(chunk.malformed)

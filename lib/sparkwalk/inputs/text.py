@@ -15,8 +15,8 @@ from pyspark.sql import SparkSession
 
 from sparkwalk.cluster.tasks import run_tasks
 from sparkwalk.errors import InputError
-from sparkwalk.inputs.files import is_compressed, open_text
-from sparkwalk.inputs.layout import MAX_LINE, Hints, is_comment, sniff
+from sparkwalk.inputs.files import compression, open_text
+from sparkwalk.inputs.layout import MAX_LINE, Hints, is_comment, is_number, sniff
 from sparkwalk.inputs.rows import parse_rows
 from sparkwalk.inputs.table import Chunk, word
 from sparkwalk.kernels.runs import pieces
@@ -43,6 +43,7 @@ class TextTable:
         self._top = set(lines[: layout.start])
         self.width, self.header, self.sample = layout.width, layout.header, layout.sample
         self.skipped = sum(bool(layout.split(line)) for line in lines[: layout.start]) - bool(layout.header)
+        self._has_numbers = all(any(map(is_number, row)) for row in layout.sample)
         self.decimal_comma = layout.delimiter == ";"
 
         # A file can be cut wherever a newline byte is sure to end a row.
@@ -51,7 +52,7 @@ class TextTable:
         self._pieces = [
             _Piece(file, span)
             for file, size in files.items()
-            for span in (pieces(size, size, TASK_BYTES) if cuttable and not is_compressed(file) else [None])
+            for span in (pieces(size, size, TASK_BYTES) if cuttable and not compression(file) else [None])
         ]
 
     def kind(self, column: int) -> str:
@@ -108,9 +109,15 @@ class TextTable:
             names = [word(name) for name in row if name]
             if header and names == header:
                 return ""
+            words_above_numbers = self._has_numbers and len(row) > 1 and not any(map(is_number, row))
+            other_header = (
+                self._hints.recognise(row) or sorted(names) == sorted(header) or words_above_numbers
+            )
             if (
-                self._hints.header is not False
-                and (self._hints.recognise(row) or (header and sorted(names) == sorted(header)))
+                row
+                and other_header
+                and self._hints.header is not False
+                and line not in self._top
                 and not is_comment(line)
             ):
                 raise InputError(

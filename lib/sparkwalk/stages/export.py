@@ -75,9 +75,9 @@ def sample_rows(run: Run, sets: SampleSets) -> DataFrame:
     return named.select("centre", "context", "sign", "weight")
 
 
-def write_rows(run: Run, rows: DataFrame, destination: Location) -> None:
+def write_rows(run: Run, rows: DataFrame, destination: Location, kind: str) -> None:
     """As a Parquet folder, which appears whole or not at all."""
-    check_replaceable(destination)
+    check_replaceable(destination, kind)
     with run.step("export") as facts, draft_beside(destination) as draft:
 
         def write(batches: Iterator[pa.RecordBatch]) -> tuple[str, int]:
@@ -88,7 +88,7 @@ def write_rows(run: Run, rows: DataFrame, destination: Location) -> None:
                 return name, part.metadata.num_rows
 
         names, sizes = zip(*map_parts(rows, write))
-        replace_folder(destination, draft, [name for name in names if name], key_of(names))
+        replace_folder(destination, draft, [name for name in names if name], kind, key_of(names))
         facts.update(path=str(destination), rows=sum(sizes))
 
 
@@ -97,6 +97,7 @@ def write_word2vec(run: Run, vectors: Vectors, destination: Location) -> None:
     graph, heading = vectors.graph, f"{vectors.graph.nodes} {vectors.dimensions}\n"
     if destination.exists():
         raise InputError(f"{destination} exists already. Delete it, or choose another name.")
+    check_replaceable(destination, "word2vec")
     with run.step("export") as facts, draft_beside(destination) as draft:
 
         def write(own: range) -> Location:

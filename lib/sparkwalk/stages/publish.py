@@ -9,14 +9,14 @@ from sparkwalk.stages.run import Run
 from sparkwalk.store.folder import FORMAT, RunFolder
 from sparkwalk.store.graph import Graph
 from sparkwalk.store.location import Location
-from sparkwalk.store.results import draft_beside, holds, replace_folder
+from sparkwalk.store.results import EMBEDDINGS, draft_beside, holds, replace_folder
 from sparkwalk.store.vectors import Vectors
 
 _PUBLISHED = "published.json"
 
 
 def embeddings_of(folder: RunFolder) -> Location:
-    return folder.location / "embeddings"
+    return folder.location / EMBEDDINGS
 
 
 def publish(run: Run, vectors: Vectors) -> None:
@@ -29,7 +29,7 @@ def publish(run: Run, vectors: Vectors) -> None:
             for done, file in enumerate(manifest.files("vectors")):
                 run.listener.advanced("publish", done / vectors.graph.shards)
                 file.copy(draft / file.name)
-            replace_folder(destination, draft, manifest.names["vectors"], manifest.key)
+            replace_folder(destination, draft, manifest.names["vectors"], EMBEDDINGS, manifest.key)
             reported.update(facts)
     run.folder.write(
         _PUBLISHED, {"format": FORMAT, "partition": vectors.graph.manifest.key, "train": manifest.key}

@@ -1,7 +1,8 @@
 """Start a run: from the inputs that are given, or from what an earlier command recorded in `OUT`."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -32,12 +33,17 @@ class Request:
     """Only if they are to be read anew."""
     labels: "Source | None"
     changes: Changes
-    recorded: dict[str, Any]
+    recorded_before: dict[str, Any] | None
 
-    def inputs(self, record: bool, lone_nodes: bool = True) -> Inputs:
+    @property
+    def recorded(self) -> dict[str, Any]:
+        """What this command goes on from."""
+        return (self.edges is None and self.recorded_before) or {}
+
+    def inputs(self, record: bool, lone_nodes: bool = True, labels: Manifest | None = None) -> Inputs:
         """Read and partition. With `record`, later commands go on from these inputs and settings.
 
-        `lone_nodes` adds the ids that have features and are in no edge.
+        `lone_nodes` adds the ids that have features and are in no edge. `labels` must not be among the features.
         """
         run, uses_features = self.run, self.run.settings.train.uses_features
         if self.edges is None and not self.recorded:
@@ -53,11 +59,26 @@ class Request:
                 if self.features is None
                 else read_features(run, self.features)
             )
+            if labels and set(labels.facts["origins"]) & set(entries.facts["origins"]):
+                raise InputError(
+                    "The label column is one of the features, so the model would see the answers. "
+                    "Give --features again, with --feature-columns."
+                )
             keys["features"], reduced = entries.key, reduce_features(run, entries)
         graph = partition(run, edges, reduced if lone_nodes else None)
         if record:
             run.folder.write(_RECORDED, keys | {"settings": recordable(self.changes)})
         return Inputs(graph, reduced)
+
+    @contextmanager
+    def undone_if_refused(self) -> Iterator[None]:
+        """Inputs are recorded early, so that a killed run can go on. Those that turn out bad must not stay."""
+        try:
+            yield
+        except InputError:
+            if self.recorded_before is not None:
+                self.run.folder.write(_RECORDED, self.recorded_before)
+            raise
 
     def _earlier(self, stage: str, name: str) -> Manifest:
         return self.run.reuse(self.run.folder.require(stage, self.recorded[name]))
@@ -88,8 +109,8 @@ def request(
             changes[key] = str(Location.of(changes[key]))
 
     folder = RunFolder(Location.of(out))
-    recorded = (edges is None and folder.read(_RECORDED)) or {}
-    inherited = recorded.get("settings", {})
+    recorded = folder.read(_RECORDED)
+    inherited = recorded["settings"] if recorded and edges is None else {}
     for name in ("features", "labels"):
         path = f"{name}.path"
         if path in inherited and (name in frames or changes.get(path, inherited[path]) != inherited[path]):

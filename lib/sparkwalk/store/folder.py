@@ -23,7 +23,7 @@ from sparkwalk.store.location import Location, unique
 FORMAT = 1
 """Of the folder, its stages' files, the published vectors and the model."""
 
-_MARK = "sparkwalk.json"
+MARK = "sparkwalk.json"
 
 Files = dict[str, list[str]]
 """File names, by what the files hold."""
@@ -59,20 +59,20 @@ class RunFolder:
         """Refuse a folder that is someone else's, or a later release's."""
         if self.location.info().type == FileType.File:
             raise InputError(f"{self.location} is a file. OUT must be a new folder, or an earlier run's.")
-        if mark := self.read(_MARK):
+        if mark := self.read(MARK):
             if mark["format"] > FORMAT:
                 raise InputError(
                     f"{self.location} has format {mark['format']}, and this release reads up to {FORMAT}. "
                     "Upgrade sparkwalk."
                 )
-        elif any(_MARK not in name for name in self.location.entries()) and not self.read(_MARK):
+        elif any(MARK not in name for name in self.location.entries()) and not self.read(MARK):
             raise InputError(f"{self.location} is not empty, and is not a run folder. Choose another OUT.")
 
     def attempt(self, stage: str) -> Location:
         """A new folder for one attempt's files."""
-        if not self.read(_MARK):
+        if not self.read(MARK):
             try:
-                self.write(_MARK, {"format": FORMAT})
+                self.write(MARK, {"format": FORMAT})
             except OSError as error:
                 raise InputError(f"Cannot write to {self.location}: {error}") from None
         return self.location / "stages" / stage / unique()

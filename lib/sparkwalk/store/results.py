@@ -6,8 +6,10 @@ from contextlib import contextmanager
 from pyarrow.fs import FileType
 
 from sparkwalk.errors import InputError
-from sparkwalk.store.folder import FORMAT
+from sparkwalk.store.folder import FORMAT, MARK
 from sparkwalk.store.location import Location, unique
+
+EMBEDDINGS = "embeddings"
 
 _RECEIPT = "_sparkwalk.json"
 _DONE = "_SUCCESS"
@@ -22,12 +24,21 @@ def holds(destination: Location, key: str) -> bool:
     return bool(receipt["key"] == key and set(receipt["files"]) <= set(present))
 
 
-def check_replaceable(destination: Location) -> None:
-    """sparkwalk deletes only what it wrote."""
-    if destination.info().type == FileType.File:
-        raise InputError(f"{destination} is a file. Choose another place for the result.")
-    present = set(destination.entries())
-    own = {_RECEIPT, _DONE, *(destination / _RECEIPT).read_json()["files"]} if _RECEIPT in present else set()
+def check_replaceable(destination: Location, kind: str) -> None:
+    """sparkwalk deletes only what it wrote, and replaces a result only by another of its kind."""
+    nearest = destination
+    while nearest.inside and not nearest.exists():
+        nearest = nearest.parent
+    if nearest.info().type == FileType.File:
+        raise InputError(f"{nearest} is a file. Choose another place for the result.")
+    if kind != EMBEDDINGS and destination.name == EMBEDDINGS and (destination.parent / MARK).exists():
+        raise InputError(f"{destination} is for a run's vectors. Choose another place for the {kind}.")
+    present, own = set(destination.entries()), set()
+    if _RECEIPT in present:
+        receipt = (destination / _RECEIPT).read_json()
+        if receipt["kind"] != kind:
+            raise InputError(f"{destination} holds {receipt['kind']}. Choose another place for the {kind}.")
+        own = {_RECEIPT, _DONE, *receipt["files"]}
     if foreign := sorted(present - own):
         raise InputError(
             f"{destination} holds files that sparkwalk did not write, such as {foreign[0]}. "
@@ -45,10 +56,10 @@ def draft_beside(destination: Location) -> Iterator[Location]:
         draft.delete()
 
 
-def replace_folder(destination: Location, draft: Location, names: list[str], key: str) -> None:
+def replace_folder(destination: Location, draft: Location, names: list[str], kind: str, key: str) -> None:
     """Make the named files of `draft` the content of `destination`."""
-    check_replaceable(destination)
-    receipt = {"format": FORMAT, "key": key, "files": names}
+    check_replaceable(destination, kind)
+    receipt = {"format": FORMAT, "kind": kind, "key": key, "files": names}
     if destination.can_rename:
         for leftover in set(draft.entries()) - set(names):
             (draft / leftover).delete()
