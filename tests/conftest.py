@@ -1,6 +1,7 @@
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -49,3 +50,14 @@ def communities(tmp_path_factory):
 @pytest.fixture
 def out(tmp_path):
     return tmp_path / "out"
+
+
+@pytest.fixture(scope="session")
+def words(tmp_path_factory):
+    """Words that hint at `node % 3`, for nodes 10 to 329. The graph has nodes 0 to 299."""
+    random, nodes = np.random.default_rng(0), np.arange(10, 330)
+    chance = np.where(nodes[:, None] % 3 == np.arange(60) % 3, 0.35, 0.04)
+    rows = [
+        (nodes[row], f"w{column}", 1) for row, column in np.argwhere(random.random(chance.shape) < chance)
+    ]
+    return write_edges(tmp_path_factory.mktemp("words") / "words.csv", rows)

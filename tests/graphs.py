@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow.parquet as pq
 
 from sparkwalk.kernels.steps import Adjacency
-from sparkwalk.stages.recorded import request
+from sparkwalk.stages.arguments import request
 
 QUICK = {"dimensions": 16, "walks_per_node": 4, "walk_length": 20, "window": 4, "episodes": 5}
 

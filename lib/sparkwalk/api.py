@@ -11,26 +11,33 @@ underscores, and these are taken too:
 """
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
 
 from sparkwalk.errors import InputError
 from sparkwalk.evaluation import protocols
 from sparkwalk.evaluation.results import Evaluation
+from sparkwalk.evaluation.similar import nearest
 from sparkwalk.inputs.sources import Source
+from sparkwalk.stages.arguments import request
 from sparkwalk.stages.export import sample_rows, walk_rows, write_rows, write_word2vec
-from sparkwalk.stages.pipeline import run_until
+from sparkwalk.stages.pipeline import Inputs, run_until, walker
 from sparkwalk.stages.progress import Listener, StageReport
 from sparkwalk.stages.publish import embeddings_of, published, vector_rows
-from sparkwalk.stages.read import read_labels
-from sparkwalk.stages.recorded import request
+from sparkwalk.stages.recorded import Request
 from sparkwalk.stages.run import Run
 from sparkwalk.stages.sample import sample as sample_stage
+from sparkwalk.stages.sdne import encode_new
 from sparkwalk.stages.walk import walk as walk_stage
 from sparkwalk.store.location import Location
 from sparkwalk.store.results import EMBEDDINGS, check_replaceable
+
+if TYPE_CHECKING:
+    from sparkwalk.reporting.page import Report
 
 __all__ = ["Evaluation", "Listener", "StageReport", "Summary"]
 
@@ -86,31 +93,60 @@ def load(out: Place, **options: Any) -> DataFrame:
 
 def evaluate_links(edges: "Source | None" = None, out: "Place | None" = None, **options: Any) -> Evaluation:
     """Hide half the edges, embed the rest, and give the AUC of each operator and baseline."""
-    asked = request(edges, out, **options)
-    with asked.undone_if_refused():
-        return protocols.evaluate_links(
-            asked.run, asked.inputs(record=asked.edges is not None, lone_nodes=False)
-        )
+    return _evaluate(protocols.evaluate_links, request(edges, out, **options), lone_nodes=False)
 
 
 def evaluate_classes(edges: "Source | None" = None, out: "Place | None" = None, **options: Any) -> Evaluation:
     """Give F1 by train ratio. `labels` is a DataFrame, a path or a table name."""
+    return _evaluate(protocols.evaluate_classes, request(edges, out, **options), labels=True)
+
+
+def evaluate_ranking(edges: "Source | None" = None, out: "Place | None" = None, **options: Any) -> Evaluation:
+    """Rank all pairs of nodes, and give precision@k and MAP for hidden edges; with `hide=0`, for the graph's own."""
     asked = request(edges, out, **options)
-    if asked.labels is None:
-        raise InputError("Evaluating classes needs --labels.")
-    labels = read_labels(asked.run, asked.labels)
-    with asked.undone_if_refused():
-        inputs = asked.inputs(record=asked.edges is not None, labels=labels)
-        return protocols.evaluate_classes(asked.run, inputs, labels)
+    return _evaluate(protocols.evaluate_ranking, asked, lone_nodes=not asked.run.settings.evaluate.hide)
+
+
+def similar(out: Place, nodes: Any, k: int = 10, **options: Any) -> DataFrame:
+    """The `k` nearest published vectors by cosine, as `id, rank, neighbour, similarity`.
+
+    `nodes` is one id, or a DataFrame of them.
+    """
+    if not isinstance(k, int) or k < 1:
+        raise InputError(f"-k takes a whole number from 1, not {k!r}.")
+    run = request(None, out, **{"spark": getattr(nodes, "sparkSession", None)} | options).run
+    vectors = published(run.folder)
+    if not hasattr(nodes, "mapInArrow"):
+        nodes = run.spark.range(1).select(F.lit(str(nodes)).alias("id"))
+    return nearest(run, vectors, nodes, k)
+
+
+def report(out: Place, **options: Any) -> "Report":
+    """Write `out/report.html`. A notebook shows the result inline. `labels` colour the picture of the vectors."""
+    from sparkwalk.reporting.page import write_report  # Matplotlib is slow to import
+
+    asked = request(None, out, **options)
+    return write_report(
+        asked.run, asked.read("labels") if "labels" in {*asked.given, *asked.recorded} else None
+    )
+
+
+def encode(edges: Source, out: Place, destination: Place, **options: Any) -> Summary:
+    """Embed the nodes of `edges` that the published SDNE has not seen, and write them as Parquet."""
+    asked, place = request(edges, out, **options), Location.of(destination)
+    model = published(asked.run.folder)
+    write_rows(asked.run, encode_new(asked.run, model, asked.read("edges")), place, "new vectors")
+    return Summary(asked.run.reports)
 
 
 def export(what: str, out: Place, destination: Place, **options: Any) -> Summary:
     """Write the recorded `"walks"` or `"samples"` as Parquet, or the published vectors as `"word2vec"` text."""
     asked, place = request(None, out, **options), Location.of(destination)
-    run = asked.run
     if what == "word2vec":
-        write_word2vec(run, published(run.folder), place)
-    elif what in ("walks", "samples"):
+        write_word2vec(asked.run, published(asked.run.folder), place)
+    elif what not in ("walks", "samples"):
+        raise InputError(f"Export walks, samples or word2vec, not {what!r}.")
+    elif run := walker(asked.run):
         check_replaceable(place, what)
         graph = asked.inputs(record=False).graph
         walks = walk_stage(run, graph)
@@ -121,8 +157,13 @@ def export(what: str, out: Place, destination: Place, **options: Any) -> Summary
         )
         write_rows(run, rows, place, what)
     else:
-        raise InputError(f"Export walks, samples or word2vec, not {what!r}.")
-    return Summary(run.reports)
+        raise InputError(f"This {asked.run.settings.train.model} model learns from no {what}.")
+    return Summary(asked.run.reports)
+
+
+def _evaluate(protocol: Callable[[Run, Inputs], Evaluation], asked: Request, **needs: bool) -> Evaluation:
+    with asked.undone_if_refused():
+        return protocol(asked.run, asked.inputs(record="edges" in asked.given, **needs))
 
 
 def _until(stage: str, edges: "Source | None", out: "Place | None", options: dict[str, Any]) -> Run:

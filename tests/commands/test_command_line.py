@@ -84,7 +84,7 @@ def test_evaluations_print_the_promised_keys(command, communities, out):
         (["embed", "o", "--config", "none.toml"], "none.toml"),
         (["embed", "o"], "no recorded graph"),
         (["embed", "none.csv", "o"], "no file"),
-        (["evaluate", "classes", "o"], "--labels"),
+        (["evaluate", "classes", "e.csv", "o"], "needs --labels"),
         (["export", "word2vec", "o", "d"], "Nothing is published"),
     ],
 )
@@ -140,6 +140,8 @@ def test_every_job_runs_by_spark_submit(communities, tmp_path, out):
     assert published(out).equals(published(tmp_path / "whole"))
     assert submit("evaluate_links", out, "--workers", 1)["auc"]["l2"] > 0.65
     assert submit("evaluate_classes", out, "--labels", labels)["micro_f1"]["0.5"] > 0.95
+    assert submit("evaluate_ranking", out, "--workers", 1)["map"] > 0.03
+    assert Path(submit("report", out)["path"]).stat().st_size > 10_000
     submit("export", "walks", out, tmp_path / "walks")
     assert len(pd.read_parquet(tmp_path / "walks")) == 300 * 5
     assert done == {script.stem for script in (ROOT / "jobs").glob("*.py")}

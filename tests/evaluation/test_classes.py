@@ -11,7 +11,9 @@ from sparkwalk.evaluation import classes, sums
 
 
 def test_the_test_half_is_fixed_up_to_a_ratio_of_a_half():
-    assert [classes.split(100, ratio) for ratio in (0.03, 0.29, 0.5, 0.8)] == [
+    assert [
+        tuple(side.places for side in classes.split(100, ratio, 0, 0)) for ratio in (0.03, 0.29, 0.5, 0.8)
+    ] == [
         (range(3), range(50, 100)),
         (range(29), range(50, 100)),
         (range(50), range(50, 100)),
@@ -34,8 +36,8 @@ def test_f1_equals_scikit_learns_on_the_published_vectors(
     result = sparkwalk.evaluate_classes(out, labels=labels, train_ratio=0.3, repeats=1)
 
     ids = np.array(ids_of(start(None, out)[1]))
-    place = classes.places(np.arange(300), 300, 0, 0)
-    train, test = ids[place < 90], ids[place >= 150]
+    train, test = (ids[side.holds(np.arange(300))] for side in classes.split(300, 0.3, 0, 0))
+    assert (len(train), len(test), set(train) & set(test)) == (90, 150, set())
     vectors = matrix_of(published(out))
     vectors = vectors - vectors[train].mean(axis=0)
     vectors *= 3 / np.sqrt((vectors[train] ** 2).sum(axis=1).mean())

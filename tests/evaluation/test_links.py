@@ -11,7 +11,7 @@ from graphs import QUICK, arcs_of, ids_of, matrix_of, planted, published, snapsh
 from sparkwalk import InputError
 from sparkwalk.evaluation import blocks, holdout, sums
 from sparkwalk.evaluation.links import score_links
-from sparkwalk.stages.pipeline import learn
+from sparkwalk.stages.pipeline import Inputs, learn
 
 
 def split_of(edges, out, repeat=0, **options):
@@ -69,7 +69,7 @@ def test_scores_equal_scikit_learns_on_an_embedding_of_the_kept_edges_alone(
         monkeypatch.setattr(sums, "TASK_BYTES", 0)
         monkeypatch.setattr(blocks, "NODES_PER_BAND", 150)
     run, held, rows = split_of(communities[0], out)
-    found = score_links(run, held, learn(run, held.kept(run)))
+    found, _ = score_links(run, held, learn(run, Inputs(held.kept(run))))
 
     kept = rows.query("edge and not test")[["source", "target"]].to_numpy().tolist()
     sparkwalk.embed(write_edges(tmp_path / "kept.csv", kept), tmp_path / "kept", **QUICK)

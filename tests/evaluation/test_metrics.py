@@ -20,7 +20,9 @@ def test_auc_equals_scikit_learns_with_ties_and_across_tasks(spark):
         auc.tally(i, scores[part::4], truth[part::4]) for i, scores in enumerate(scorers) for part in range(4)
     ]
     found = auc.auc(stream_tasks(spark, lambda first: iter(parts[first::3]), range(3), auc.SCORES))
-    assert found == pytest.approx(
+    expected = metrics.roc_curve(truth, scorers[2], drop_intermediate=False)[:2]
+    assert found[2].points[1] == pytest.approx(np.interp(found[2].points[0], *expected), abs=0.02)
+    assert {i: curve.area for i, curve in found.items()} == pytest.approx(
         {i: metrics.roc_auc_score(truth, scores) for i, scores in enumerate(scorers)}, abs=1e-12
     )
 

@@ -7,9 +7,12 @@ import pyarrow.parquet as pq
 import pytest
 
 import sparkwalk
-from graphs import matrix_of, published
+from graphs import matrix_of, published, write_edges
 from sparkwalk import InputError
-from sparkwalk.store.folder import FORMAT
+from sparkwalk.stages.publish import published as published_model
+from sparkwalk.store.folder import FORMAT, RunFolder
+from sparkwalk.store.location import Location
+from sparkwalk.store.parts import read_arrays, read_matrix
 
 HERE = Path(__file__).parent
 
@@ -33,14 +36,25 @@ def test_stored_vectors_and_models_open_whole(stored, tmp_path):
     assert sorted(sparkwalk.load(stored).collect()) == list(zip(*table.to_pydict().values()))
     sparkwalk.export("word2vec", stored, tmp_path / "vectors.txt")
     assert (tmp_path / "vectors.txt").read_text().startswith("5 4\n")
-    assert sum(len(pq.read_table(file)) for file in stored.glob("stages/train/*/c*.parquet")) == 5
+    model = published_model(RunFolder(Location.of(stored))).manifest
+    for kind in set(model.names) - {"network"}:
+        assert sum(len(read_matrix(file)) for file in model.files(kind)) == 5
+    assert all(dict(read_arrays(model.folder / name)) for name in model.names.get("network", []))
+
+
+def test_a_stored_encoder_gives_the_stored_vectors(tmp_path, out):
+    shutil.copytree(HERE / "1-sdne", out)
+    sparkwalk.encode(write_edges(tmp_path / "new.csv", [("like d", "a")]), out, tmp_path / "new")
+    assert matrix_of(pq.read_table(tmp_path / "new"))[0] == pytest.approx(
+        matrix_of(published(out))[3], abs=1e-6
+    )
 
 
 def test_a_stored_run_goes_on_from_its_recorded_graph(stored):
     before = published(stored)
     sparkwalk.embed(stored, seed=1)
     after = published(stored)
-    assert after.drop_columns("vector").equals(before.drop_columns("vector"))
+    assert after.select(["id", "trained"]).equals(before.select(["id", "trained"]))
     assert matrix_of(after).shape == (5, 4)
 
 

@@ -8,9 +8,9 @@ from sklearn.preprocessing import normalize
 import sparkwalk
 from graphs import matrix_of, write_edges
 from sparkwalk import InputError
-from sparkwalk.stages import reduce
+from sparkwalk.stages import reduce, weigh
+from sparkwalk.stages.arguments import request
 from sparkwalk.stages.read import read_features
-from sparkwalk.stages.recorded import request
 from sparkwalk.store.parts import read_part
 
 COUNTS = np.random.default_rng(0).poisson(0.25, (40, 12)) + np.eye(12, dtype=int)[np.arange(40) % 12]
@@ -27,7 +27,12 @@ def reduced(tmp_path):
             source = write_edges(tmp_path / name, source, header)
         out = tmp_path / f"out{len(list(tmp_path.iterdir()))}"
         run = request("edges", out, model="gevi-v1", features=source, dimensions=dimensions, **options).run
-        tables = map(read_part, reduce.reduce_features(run, read_features(run, source)).files("reduced"))
+        tables = map(
+            read_part,
+            reduce.reduce_features(run, weigh.weigh_features(run, read_features(run, source))).files(
+                "reduced"
+            ),
+        )
         rows = {
             int(node): row for table in tables for node, row in zip(table["id"].to_pylist(), matrix_of(table))
         }
@@ -91,7 +96,7 @@ def test_the_reduction_is_the_truncated_svd_in_one_part_or_many(reduced, spark, 
     frame = spark.createDataFrame(rows, "id long, feature long, value long")
     expected = pytest.approx(cosines(normalize(left[:, :6] * values[:6])), abs=1e-3)
     assert cosines(reduced(frame, dimensions=6)) == expected
-    monkeypatch.setattr(reduce, "ENTRIES_PER_PART", 3000)
+    monkeypatch.setattr(weigh, "ENTRIES_PER_PART", 3000)
     in_parts = reduced(frame, dimensions=6)
     assert cosines(in_parts) == expected
     assert np.array_equal(reduced(frame.repartition(7), dimensions=6), in_parts)
@@ -162,4 +167,4 @@ def test_features_that_match_no_node_show_ids_from_both_sides(tmp_path, out):
 def test_public_features_load_as_they_are(data, out, file, ids, columns):
     run = request("edges", out, model="gevi-v1", dimensions=4).run
     entries = read_features(run, data / file)
-    assert (reduce.reduce_features(run, entries).facts["ids"], entries.facts["columns"]) == (ids, columns)
+    assert (weigh.weigh_features(run, entries).facts["ids"], entries.facts["columns"]) == (ids, columns)

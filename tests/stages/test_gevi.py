@@ -8,20 +8,9 @@ import sparkwalk
 from graphs import QUICK, ids_of, matrix_of, published, write_edges
 from sparkwalk import InputError
 from sparkwalk.stages import features as feature_stage
-from sparkwalk.stages.recorded import request
+from sparkwalk.stages.arguments import request
 from sparkwalk.store.location import Location
 from sparkwalk.store.parts import read_matrix
-
-
-@pytest.fixture(scope="module")
-def words(tmp_path_factory):
-    """Words that hint at `node % 3`, for nodes 10 to 329. The graph has nodes 0 to 299."""
-    random, nodes = np.random.default_rng(0), np.arange(10, 330)
-    chance = np.where(nodes[:, None] % 3 == np.arange(60) % 3, 0.35, 0.04)
-    rows = [
-        (nodes[row], f"w{column}", 1) for row, column in np.argwhere(random.random(chance.shape) < chance)
-    ]
-    return write_edges(tmp_path_factory.mktemp("words") / "words.csv", rows)
 
 
 @pytest.mark.parametrize(

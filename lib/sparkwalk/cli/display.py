@@ -7,11 +7,11 @@ from typing import Any
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
 from sparkwalk.api import Evaluation, Listener, StageReport, Summary
-from sparkwalk.cli.summary import summarise
+from sparkwalk.reporting.summary import score_table, summarise
 
 
 class Display(Listener):
@@ -65,30 +65,25 @@ class Display(Listener):
         self._reports.append(report)
 
 
-def show_result(result: Summary | Evaluation, as_json: bool) -> None:
-    if as_json:
-        print(json.dumps(result.to_dict() if isinstance(result, Evaluation) else asdict(result)))
-    elif isinstance(result, Evaluation):
-        _print(_console(sys.stdout), _scores(result))
-
-
-def _scores(result: Evaluation) -> Table:
-    means, spread = result.means, result.spread
-
-    def cell(measure: str, name: str) -> str:
-        return f"{means[measure][name]:.4f}" + (f" ± {spread[measure][name]:.4f}" if spread else "")
-
-    if result.kind == "links":
-        table = Table("scorer", "AUC", box=None, pad_edge=False)
-        for measure, values in means.items():
-            for name in values:
-                table.add_row(name + " (baseline)" * (measure == "baselines"), cell(measure, name))
+def show_result(result: Any, as_json: bool) -> None:
+    rows: list[list[str]] = []
+    if isinstance(result, Evaluation):
+        value, rows = result.to_dict(), score_table(result)
+    elif isinstance(result, Summary):
+        value = asdict(result)
+    elif hasattr(result, "html"):
+        value, rows = {"path": result.path}, [[result.path]]
     else:
-        ratios = list(means["micro_f1"])
-        table = Table("train ratio", *ratios, box=None, pad_edge=False)
-        for measure in means:
-            table.add_row(measure, *(cell(measure, ratio) for ratio in ratios))
-    return table
+        found = sorted(result.collect(), key=lambda row: row.rank)
+        value = {"similar": [{"id": row.neighbour, "similarity": row.similarity} for row in found]}
+        rows = [["id", "cosine"], *([str(row.neighbour), f"{row.similarity:.4f}"] for row in found)]
+    if as_json:
+        print(json.dumps(value, default=str))
+    elif rows:
+        table = Table(*(Column(Text(name)) for name in rows[0]), box=None, pad_edge=False)
+        for row in rows[1:]:
+            table.add_row(*map(Text, row))
+        _print(_console(sys.stdout), table)
 
 
 def _console(stream: Any, quiet: bool = False) -> Console:

@@ -28,6 +28,12 @@ _VERBS = {
     "publish": _Verb("publish", "[EDGES] OUT", "finish the stages, and write OUT/embeddings"),
     "evaluate links": _Verb("evaluate_links", "[EDGES] OUT", "hide edges, embed the rest, and report AUC"),
     "evaluate classes": _Verb("evaluate_classes", "[EDGES] OUT", "predict --labels, and report F1"),
+    "evaluate ranking": _Verb(
+        "evaluate_ranking", "[EDGES] OUT", "rank all pairs, and report precision@k and MAP"
+    ),
+    "similar": _Verb("similar", "OUT NODE", "list the -k nearest nodes"),
+    "report": _Verb("report", "OUT", "write OUT/report.html"),
+    "encode": _Verb("encode", "EDGES OUT DEST", "embed the new nodes of EDGES with a published SDNE"),
     "export": _Verb("export", "walks|samples|word2vec OUT DEST", "write them in your own ids"),
 }
 
@@ -69,6 +75,10 @@ def parse(arguments: Sequence[str] | None) -> Command:
     if malformed := [pair for pair in options["set"] if "=" not in pair]:
         raise InputError(f"--set takes section.key=value, not {malformed[0]!r}.")
     options["set"] = dict(pair.split("=", 1) for pair in options["set"])
+    if options["k"] is None:
+        del options["k"]
+    elif name != "similar":
+        raise InputError("Only `similar` takes -k.")
     json, quiet = options.pop("json"), options.pop("quiet")
     return Command(verb.function, places, options, json, quiet)
 
@@ -94,6 +104,7 @@ def _build() -> argparse.ArgumentParser:
     parser.add_argument(
         "--set", metavar="SECTION.KEY=VALUE", action="append", default=[], help="Any setting."
     )
+    parser.add_argument("-k", type=int, help="How many nodes `similar` lists. [10]")
     parser.add_argument("--json", action="store_true", help="Print the result as one JSON object.")
     parser.add_argument("--quiet", action="store_true", help="No progress bars, and no summary.")
     groups: dict[str, Any] = {}

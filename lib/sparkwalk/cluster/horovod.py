@@ -25,6 +25,9 @@ class _Horovod:
         received, _ = hvd.alltoall(torch.from_numpy(shard), splits, name="shard")
         shard[:] = received.numpy()
 
+    def add_up(self, values: np.ndarray) -> np.ndarray:
+        return np.asarray(hvd.allreduce(torch.from_numpy(values), op=hvd.Sum, name="sum").numpy())
+
 
 @contextmanager
 def connect(meeting: Meeting) -> Iterator[Transport]:

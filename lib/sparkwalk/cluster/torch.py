@@ -26,6 +26,11 @@ class _Torch:
         receiving.wait()
         shard[:] = received.numpy()
 
+    def add_up(self, values: np.ndarray) -> np.ndarray:
+        total = values.copy()
+        distributed.all_reduce(torch.from_numpy(total))
+        return total
+
 
 @contextmanager
 def connect(meeting: Meeting) -> Iterator[Transport]:

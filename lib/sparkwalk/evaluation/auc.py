@@ -1,21 +1,29 @@
 """Exact AUC of scores that lie on many machines."""
 
-from collections import defaultdict
+from itertools import accumulate, groupby
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 import numpy as np
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
+from sparkwalk.kernels.ranks import ordered_bits
+
 SCORES = "scorer int, rank int, positives bigint, negatives bigint"
 _RANKS_PER_BUCKET = 2**18
+_POINTS = 80
+
+
+class Roc(NamedTuple):
+    area: float
+    points: list[list[float]]
+    """Some false positive rates, and their true positive rates."""
 
 
 def tally(scorer: int, scores: np.ndarray, positive: np.ndarray) -> dict[str, np.ndarray]:
     """Rows of `SCORES`. A rank is the score's bits, arranged to sort as the score does."""
-    bits = (scores.astype(np.float32) + np.float32(0)).view(np.int32)  # adding turns −0 into 0
-    ranks, index, counts = np.unique(
-        bits ^ (bits >> 31 & 0x7FFFFFFF), return_inverse=True, return_counts=True
-    )
+    ranks, index, counts = np.unique(ordered_bits(scores), return_inverse=True, return_counts=True)
     positives = np.bincount(index[positive], minlength=len(ranks))
     return {
         "scorer": np.full(len(ranks), scorer, np.int32),
@@ -25,7 +33,7 @@ def tally(scorer: int, scores: np.ndarray, positive: np.ndarray) -> dict[str, np
     }
 
 
-def auc(scores: DataFrame) -> dict[int, float]:
+def auc(scores: DataFrame) -> dict[int, Roc]:
     """For each scorer, the chance that a positive outranks a negative, with ties as halves.
 
     Buckets of nearby scores are ranked on the cluster, and the driver adds what lies between buckets.
@@ -46,10 +54,17 @@ def auc(scores: DataFrame) -> dict[int, float]:
         .agg(*map(F.sum, ("halves", "positives", "negatives")))
     )
 
-    totals: dict[int, tuple[int, int, int]] = defaultdict(lambda: (0, 0, 0))
-    for scorer, _, within, positives, negatives in sorted(buckets.collect()):
-        wins, above, below = totals[scorer]
-        totals[scorer] = wins + int(within) + 2 * positives * below, above + positives, below + negatives
     return {
-        scorer: wins / (2 * positives * negatives) for scorer, (wins, positives, negatives) in totals.items()
+        scorer: _curve([row[2:] for row in own])
+        for scorer, own in groupby(sorted(buckets.collect()), itemgetter(0))
     }
+
+
+def _curve(buckets: list[Any]) -> Roc:
+    halves, positives, negatives = ([int(value) for value in column] for column in zip(*buckets))
+    between = sum(2 * count * below for count, below in zip(positives, accumulate(negatives, initial=0)))
+    rates = np.array([np.cumsum([0, *counts[::-1]]) / sum(counts) for counts in (negatives, positives)])
+    shown = np.unique(np.searchsorted(rates.sum(axis=0), np.linspace(0, 2, _POINTS)).clip(max=len(buckets)))
+    return Roc(
+        (sum(halves) + between) / (2 * sum(positives) * sum(negatives)), rates[:, shown].round(4).tolist()
+    )

@@ -13,7 +13,6 @@ from pyspark.sql import functions as F
 
 from sparkwalk.cluster.tasks import map_groups
 from sparkwalk.evaluation.holdout import Holdout
-from sparkwalk.stages.partition import node_numbers
 from sparkwalk.stages.run import Run
 from sparkwalk.store.folder import Facts, Files, Manifest
 from sparkwalk.store.graph import Graph
@@ -75,9 +74,7 @@ def lay_out(run: Run, holdout: Holdout, kept: Graph) -> Manifest:
     slices = math.ceil(pairs / PAIRS_PER_BLOCK / bands**2)
 
     def build(folder: Location) -> tuple[Files, Facts]:
-        rows, numbers = holdout.pairs(run), node_numbers(run, kept)
-        for name, number in (("source", "low"), ("target", "high")):
-            rows = rows.join(numbers.selectExpr(f"id AS {name}", f"node AS {number}"), name)
+        rows = holdout.numbered_pairs(run, kept)
         block = F.expr(
             f"(low % {bands} * {bands} + high % {bands}) * {slices} + pmod(hash(low, high), {slices})"
         )

@@ -37,6 +37,13 @@ class Holdout:
             rows = rows.join(ids.selectExpr(f"node AS {number}", f"id AS {name}"), number).drop(number)
         return rows
 
+    def numbered_pairs(self, run: Run, kept: Graph) -> DataFrame:
+        """The same, with `low, high` as the kept graph's numbers for `source, target`."""
+        rows, numbers = self.pairs(run), node_numbers(run, kept)
+        for name, number in (("source", "low"), ("target", "high")):
+            rows = rows.join(numbers.selectExpr(f"id AS {name}", f"node AS {number}"), name)
+        return rows
+
     def kept(self, run: Run) -> Graph:
         """The graph that `partition` makes of the kept edges: not even its numbering knows of the others."""
 
@@ -61,6 +68,8 @@ def hold_out(run: Run, graph: Graph, share: float, repeat: int) -> Holdout:
         )
         wanted = int(graph.pairs * share)
         hidden, non_edges = min(wanted, sum(spare)), min(graph.pairs, sum(absent))
+        if not wanted:
+            raise InputError(f"A share of {share} of {graph.pairs} edges is none. Hide more.")
         if not hidden:
             raise InputError("No edge can be hidden without splitting a component: the graph has no cycle.")
         if non_edges < 2:

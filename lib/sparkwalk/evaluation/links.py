@@ -26,8 +26,8 @@ OPERATORS: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
 BASELINES = ("common_neighbours", "degree_product")
 
 
-def score_links(run: Run, holdout: Holdout, vectors: Vectors) -> Scores:
-    """`vectors` are those of `holdout.kept`."""
+def score_links(run: Run, holdout: Holdout, vectors: Vectors) -> tuple[Scores, dict[str, list[list[float]]]]:
+    """The AUCs, and points on each ROC curve. `vectors` are those of `holdout.kept`."""
     blocks = lay_out(run, holdout, vectors.graph)
     parts = [partial(Block, blocks, index, vectors) for index in range(len(blocks.names["blocks"]))]
 
@@ -51,10 +51,11 @@ def score_links(run: Run, holdout: Holdout, vectors: Vectors) -> Scores:
 
     areas = auc.auc(stream_tasks(run.spark, tallies, parts, auc.SCORES))
     named = {name: areas[scorer] for scorer, name in enumerate([*OPERATORS, *BASELINES])}
-    return {
-        "auc": {name: named[name] for name in OPERATORS},
-        "baselines": {name: named[name] for name in BASELINES},
+    scores = {
+        key: {name: named[name].area for name in names}
+        for key, names in (("auc", OPERATORS), ("baselines", BASELINES))
     }
+    return scores, {name: curve.points for name, curve in named.items()}
 
 
 def _batches(operator: str, test: bool, block: Block) -> Iterator[Batch]:

@@ -18,6 +18,8 @@ LENGTH = 3.0
 class Linear:
     weights: np.ndarray
     bias: np.ndarray
+    shares: np.ndarray
+    """How common each class was in training."""
 
     def scores(self, features: np.ndarray) -> np.ndarray:
         return np.asarray(features @ self.weights + self.bias)
@@ -41,7 +43,7 @@ def fit(total: Total, softmax: bool) -> Linear:
         moved = point.reshape(stretch.shape) * stretch
         weights = scale * axes @ moved[:-1]
         bias = first_bias + moved[-1] - mean @ weights
-        return Linear(weights.astype(np.float32), bias.astype(np.float32)), moved[:-1]
+        return Linear(weights.astype(np.float32), bias.astype(np.float32), prior), moved[:-1]
 
     def objective(point: np.ndarray) -> tuple[float, np.ndarray]:
         model, penalised = model_at(point)

@@ -6,15 +6,15 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from sparkwalk.stages.run import Run
-from sparkwalk.store.folder import FORMAT, Facts, key_of
+from sparkwalk.store.folder import FORMAT, Facts, RunFolder, key_of
 
-Scores = dict[str, dict[str, float]]
-"""Each measure, by operator or by train ratio."""
+Scores = dict[str, Any]
+"""Numbers by name, perhaps nested: by operator, by train ratio, or by k."""
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    """`result["auc"]["hadamard"]` and `result["micro_f1"]["0.5"]` are means over the repeats."""
+    """`result["auc"]["hadamard"]`, `result["micro_f1"]["0.5"]` and `result["map"]` are means over the repeats."""
 
     kind: str
     repeats: list[Scores]
@@ -24,31 +24,44 @@ class Evaluation:
 
     @property
     def means(self) -> Scores:
-        return self._over_repeats(statistics.fmean)
+        return _across(self.repeats, statistics.fmean)
 
     @property
     def spread(self) -> Scores:
         """Sample standard deviations; empty for a single repeat."""
-        return self._over_repeats(statistics.stdev) if len(self.repeats) > 1 else {}
+        return _across(self.repeats, statistics.stdev) if len(self.repeats) > 1 else {}
 
-    def __getitem__(self, measure: str) -> dict[str, float]:
+    def __getitem__(self, measure: str) -> Any:
         return self.means[measure]
 
     def to_dict(self) -> dict[str, Any]:
         return {**self.means, "spread": self.spread, **asdict(self)}
 
-    def _over_repeats(self, summary: Callable[[list[float]], float]) -> Scores:
-        return {
-            measure: {name: summary([scores[measure][name] for scores in self.repeats]) for name in values}
-            for measure, values in self.repeats[0].items()
-        }
+
+def _across(repeats: list[Scores], summary: Callable[[list[float]], float]) -> Scores:
+    columns = {
+        name: [scores[name] for scores in repeats]
+        for name in repeats[0]
+        if all(name in scores for scores in repeats)
+    }
+    return {
+        name: _across(own, summary) if isinstance(own[0], dict) else summary(own)
+        for name, own in columns.items()
+    }
 
 
 def keep(run: Run, kind: str, inputs: list[str], repeats: list[Scores], data: Facts) -> Evaluation:
     """`inputs` are the keys of the stages that were scored."""
-    settings = asdict(run.settings)
-    del settings["cluster"]
-    result = Evaluation(kind, repeats, data, settings)
-    name = f"metrics/{kind}-{key_of(inputs, len(repeats), settings['evaluate'])}.json"
-    run.folder.write(name, {"format": FORMAT, **result.to_dict(), "stages": inputs})
+    account = run.account()
+    result = Evaluation(kind, repeats, data, account["settings"])
+    name = f"metrics/{kind}-{key_of(inputs, len(repeats), result.settings['evaluate'])}.json"
+    run.folder.write(name, {"format": FORMAT, **result.to_dict(), "stages": inputs, **account})
     return result
+
+
+def kept_results(folder: RunFolder) -> list[dict[str, Any]]:
+    """Newest first."""
+    names = [name for name in (folder.location / "metrics").entries() if name.endswith(".json")]
+    return sorted(
+        (folder.read(f"metrics/{name}") for name in names), key=lambda result: result["time"], reverse=True
+    )

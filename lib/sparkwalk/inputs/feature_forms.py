@@ -10,7 +10,7 @@ from sparkwalk.inputs.ids import FEATURE_KEYS, ID_NAMES, find_id_column, is_linq
 from sparkwalk.inputs.labels import LABEL_NAMES
 from sparkwalk.inputs.layout import is_number
 from sparkwalk.inputs.table import Table, describe, find_column, is_unnamed, name_of, word
-from sparkwalk.settings import Settings
+from sparkwalk.settings import FRAME, Settings
 
 _VALUES = {"value", "count", "weight", "tfidf", "score"}
 _NOT_A_NUMBER = {"", "nan", "na", "n/a", "null", "none", "inf", "-inf"}
@@ -60,7 +60,7 @@ def choose_form(table: Table, settings: Settings) -> Form:
     # A stray column can leak the label, so only plain tables are taken whole.
     mixed = len(chosen) > 1 and set(kinds.values()) != {"number"}
     suspect = any(word(name_of(table, index)) in _TARGETS for index in chosen)
-    shared = features.path is not None and features.path == settings.labels.path and not labels
+    shared = _one_file(settings) and not labels
     if not features.columns and (mixed or suspect or shared):
         raise InputError(
             f"{table.name} has {describe(table)}, which may not all be features. "
@@ -69,11 +69,15 @@ def choose_form(table: Table, settings: Settings) -> Form:
     return Form(identifier, kinds)
 
 
+def _one_file(settings: Settings) -> bool:
+    return settings.features.path not in (None, FRAME) and settings.features.path == settings.labels.path
+
+
 def _label_columns(table: Table, settings: Settings) -> set[int]:
     if is_linqs(table):
         return {table.width - 1}
     wanted = settings.labels.column
-    if wanted and settings.features.path is not None and settings.features.path == settings.labels.path:
+    if wanted and _one_file(settings):
         return {find_column(table, wanted, "--label-column")}
     return {
         index

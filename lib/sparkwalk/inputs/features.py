@@ -14,7 +14,7 @@ from pyspark.sql import SparkSession
 
 from sparkwalk.errors import InputError
 from sparkwalk.inputs.content import digest, fingerprint, hash_rows
-from sparkwalk.inputs.feature_forms import Form, choose_form, known_names
+from sparkwalk.inputs.feature_forms import Form, known_names
 from sparkwalk.inputs.ids import ID_NAMES, as_text, origins
 from sparkwalk.inputs.layout import Hints
 from sparkwalk.inputs.numbers import NumberReader, refuse_mixed_spellings
@@ -41,14 +41,10 @@ class _Tally:
     content: int = 0
 
 
-def open_features(
-    source: Source, session: Callable[[], SparkSession], settings: Settings
-) -> tuple[Table, Form]:
-    hints = Hints(
-        settings.features.header, settings.features.delimiter, known_names(settings), "feature-", ID_NAMES
-    )
-    table = open_table(source, session, settings.text.encoding, hints)
-    return table, choose_form(table, settings)
+def open_features(source: Source, session: Callable[[], SparkSession], settings: Settings) -> Table:
+    features = settings.features
+    hints = Hints(features.header, features.delimiter, known_names(settings), "feature-", ID_NAMES)
+    return open_table(source, session, settings.text.encoding, hints)
 
 
 def copy_features(

@@ -1,4 +1,4 @@
-"""Check a label table, and copy it into the run folder as `id, label, depth`."""
+"""Check a label table, and copy it into the run folder as `id, label, parent, depth`."""
 
 from collections.abc import Callable, Iterator
 
@@ -96,7 +96,7 @@ def _levels(ids: pa.Array, labels: pa.Array, separator: str | None) -> Iterator[
         paths = pc.split_pattern(as_text(labels), separator)
         steps, owners = pc.utf8_trim_whitespace(paths.flatten()), pc.list_parent_indices(paths)
     else:
-        yield {"id": ids, "label": as_text(labels), "depth": pa.array(np.ones(len(ids), np.int32))}
+        yield _level(ids, as_text(labels), pa.repeat("", len(ids)), 1)
         return
     given = ~is_missing(steps)
     depths = np.bincount(np.asarray(owners)[given], minlength=len(ids))
@@ -105,9 +105,17 @@ def _levels(ids: pa.Array, labels: pa.Array, separator: str | None) -> Iterator[
     paths = pa.ListArray.from_arrays(np.concatenate([[0], np.cumsum(depths)]), steps.filter(given))
     for depth in range(1, depths.max(initial=0) + 1):
         deep = depths >= depth
-        label = pc.binary_join(pc.list_slice(paths.filter(deep), 0, depth), separator)
-        yield {
-            "id": ids.filter(deep),
-            "label": label,
-            "depth": pa.array(np.full(len(label), depth, np.int32)),
-        }
+        label, parent = (
+            pc.binary_join(pc.list_slice(paths.filter(deep), 0, end), separator)
+            for end in (depth, depth - 1 or 1)
+        )
+        yield _level(ids.filter(deep), label, parent if depth > 1 else pa.repeat("", len(label)), depth)
+
+
+def _level(ids: pa.Array, labels: pa.Array, parents: pa.Array, depth: int) -> dict[str, pa.Array]:
+    return {
+        "id": ids,
+        "label": labels,
+        "parent": parents,
+        "depth": pa.array(np.full(len(ids), depth, np.int32)),
+    }

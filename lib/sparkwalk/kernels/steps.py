@@ -26,6 +26,11 @@ class Adjacency(NamedTuple):
         return np.repeat(np.arange(len(self.nodes)), self.degree)
 
     @property
+    def dead_end(self) -> np.ndarray:
+        """Whether arcs enter the node, and none leaves it."""
+        return (self.strength == 0) & (self.degree > 0)
+
+    @property
     def strength(self) -> np.ndarray:
         return np.bincount(self.rows, self.weight, len(self.nodes))
 
@@ -33,7 +38,7 @@ class Adjacency(NamedTuple):
 def step_tables(edges: Adjacency, kind: str, strength: np.ndarray) -> Steps:
     """The steps out of `edges.nodes`, given the strength of every node of the graph."""
     size, rows, target = len(edges.nodes), edges.rows, edges.neighbour
-    dead_end = (strength[edges.nodes] == 0) & (edges.degree > 0)
+    dead_end = edges.dead_end
     stay = (edges.degree == 0).astype(float)  # a node with no edge has nowhere else to go
     weight = np.where(dead_end[rows], edges.weight_in, edges.weight)
 

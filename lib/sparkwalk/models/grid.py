@@ -17,6 +17,8 @@ from sparkwalk.kernels.sgd import train_blocks
 from sparkwalk.models.samples import Round, Samples
 from sparkwalk.models.transport import Transport
 
+_LOSS_PAIRS = 1000
+
 
 @dataclass(frozen=True)
 class Rows:
@@ -50,16 +52,20 @@ def train_grid(
     transport: Transport,
     threads: int,
     progress: Callable[[float], None],
-) -> None:
-    """Train `rows` in place."""
+) -> list[float]:
+    """Train `rows` in place. Gives the loss in each episode, on some pairs that it had yet to train on."""
     shards = len(schedule.row_rates)
     own = own_shards(shards, transport)
     runs = even_runs(own, min(threads, len(own)))
     contexts, total = rows.contexts, samples.episodes * shards
 
+    losses: list[float] = []
+
     def train_round(run: range, rounds: Iterator[Round], turn: int, rate: float) -> None:
         # The context shards lie in a ring of slots: the one that arrives takes the place of the one that left.
-        numbers = np.arange(run.start, run.stop)
+        numbers, pairs = np.arange(run.start, run.stop), next(rounds)
+        if run.start == own.start and turn == shards // 2:
+            losses.extend(_loss(rows.centres[0], contexts[turn % len(own)], pairs, schedule.noise_weight))
         train_blocks(
             rows.centres[run.start - own.start : run.stop - own.start],
             contexts,
@@ -67,7 +73,7 @@ def train_grid(
             schedule.row_rates[run.start : run.stop],
             schedule.row_rates,
             (numbers + turn) % shards,
-            *next(rounds),
+            *pairs,
             np.float32(schedule.noise_weight),
             np.float32(rate),
             rows.frozen,
@@ -93,6 +99,20 @@ def train_grid(
             )
             for matrix in [rows.centres] if rows.frozen else [rows.centres, contexts]:
                 matrix *= kept
+    return losses
+
+
+def _loss(centres: np.ndarray, contexts: np.ndarray, pairs: Round, noise_weight: float) -> list[float]:
+    """Per unit of weight, from a sample of the round's first block; nothing if that is empty."""
+    total = weight = 0.0
+    for side, sign, each in zip(pairs, (1, -1), (1, noise_weight)):
+        start, stop = side.offsets[:2]
+        if stop > start:
+            chosen = slice(start, stop, 1 + (stop - start) // _LOSS_PAIRS)
+            scores = np.einsum("ij,ij->i", centres[side.centre[chosen]], contexts[side.context[chosen]])
+            total += each * (stop - start) * float(np.logaddexp(0, -sign * scores).mean())
+            weight += each * (stop - start)
+    return [float(total / weight)] if weight else []
 
 
 def _rotate(slots: np.ndarray, first: int) -> None:

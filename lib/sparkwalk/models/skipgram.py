@@ -33,7 +33,7 @@ def schedule(visits: np.ndarray, episodes: int, settings: Settings) -> Schedule:
     samples = settings.samples
     pairs_per_node = mean * min(samples.window + 1, settings.walk.length - 1)
     return Schedule(
-        settings.train.rate,
+        settings.train.first_rate,
         row_rates.astype(np.float32),
         noise_weight=samples.noise_weight,
         shrink=settings.train.decay * pairs_per_node / episodes,

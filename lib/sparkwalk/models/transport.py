@@ -12,6 +12,9 @@ class Transport(Protocol):
     def pass_on(self, shard: np.ndarray) -> None:
         """Send `shard` to the rank below, in a ring, and overwrite it with what the rank above sends."""
 
+    def add_up(self, values: np.ndarray) -> np.ndarray:
+        """The sum of every rank's array."""
+
 
 class Alone:
     """The only worker, which is its own neighbour."""
@@ -21,3 +24,6 @@ class Alone:
 
     def pass_on(self, shard: np.ndarray) -> None:
         pass
+
+    def add_up(self, values: np.ndarray) -> np.ndarray:
+        return values

@@ -1,14 +1,24 @@
 """What a run can be told, and how flags, files and arguments combine."""
 
-from sparkwalk.settings.resolve import SETTINGS, Changes, collect, recordable, resolve
-from sparkwalk.settings.schema import ClusterSettings, EdgeSettings, SampleSettings, Settings
+from sparkwalk.settings.resolve import FRAME, SETTINGS, Changes, collect, recordable, resolve
+from sparkwalk.settings.schema import (
+    ClusterSettings,
+    EdgeSettings,
+    HlaneSettings,
+    SampleSettings,
+    SdneSettings,
+    Settings,
+)
 
 __all__ = [
+    "FRAME",
     "SETTINGS",
     "Changes",
     "ClusterSettings",
     "EdgeSettings",
+    "HlaneSettings",
     "SampleSettings",
+    "SdneSettings",
     "Settings",
     "collect",
     "recordable",

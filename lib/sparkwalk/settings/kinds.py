@@ -50,6 +50,10 @@ def _names(raw: Any) -> tuple[str, ...]:
     return _require(bool(items), tuple(_text(item).strip() for item in items))
 
 
+def _widths(raw: Any) -> tuple[int, ...]:
+    return tuple(whole(1, 2**14).parse(item) for item in _names(raw))
+
+
 def _encoding(raw: Any) -> str:
     try:
         "".encode(str(raw))
@@ -75,3 +79,5 @@ ENCODING = Kind("the name of a text encoding", _encoding)
 DELIMITER = Kind("one character, `tab` or `space`", _delimiter)
 TEXT = Kind("text", _text)
 NAMES = Kind("names, separated by commas", _names)
+WIDTHS = Kind("whole numbers up to 16,384, separated by commas", _widths)
+SHARE = Kind("a number from 0, and below 1", lambda raw: _require(0 <= (x := float(str(raw))) < 1, x))

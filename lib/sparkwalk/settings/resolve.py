@@ -15,6 +15,9 @@ if sys.version_info >= (3, 11):
 else:
     import tomli as tomllib
 
+FRAME = "a DataFrame"
+"""Stands in the settings for a table that has no name."""
+
 Changes = dict[str, Any]
 """Values by `section.key`; whatever is absent has its default."""
 
@@ -86,7 +89,12 @@ def resolve(changes: Changes, recorded: Changes | None = None) -> Settings:
         settings = replace(settings, **{section: changed})
 
     walk = settings.walk
-    kind = walk.kind or ("rw" if settings.graph.directed or settings.train.uses_features else "rlp-mhrw")
+    model = settings.train.model
+    walks_for = settings.hlane.initial if model == "hlane" else model
+    kind = walk.kind or ("rw" if settings.graph.directed or walks_for.startswith("gevi") else "rlp-mhrw")
+    for key in changes:
+        if (section := key.partition(".")[0]) in ("sdne", "hlane") and section not in (model, walks_for):
+            raise InputError(f"{SETTINGS[key].flag} does nothing for {model}. Add --model {section}.")
     if settings.graph.directed and kind in ("mhrw", "rlp-mhrw"):
         raise InputError(f"--walk {kind} needs an undirected graph. Use --walk rw, or drop --directed.")
     if kind != "node2vec":

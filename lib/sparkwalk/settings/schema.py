@@ -10,8 +10,10 @@ from sparkwalk.settings.kinds import (
     NOT_NEGATIVE,
     POSITIVE,
     RATIOS,
+    SHARE,
     SWITCH,
     TEXT,
+    WIDTHS,
     Kind,
     one_of,
     power_of_two,
@@ -87,17 +89,66 @@ class SampleSettings:
 @dataclass(frozen=True)
 class TrainSettings:
     model: str = _setting(
-        "skipgram", one_of("skipgram", "gevi-v1", "gevi-v2"), "The model. GeVI needs features."
+        "skipgram",
+        one_of("skipgram", "gevi-v1", "gevi-v2", "sdne", "hlane"),
+        "The model. GeVI needs features; HLANE needs features and labels.",
     )
     dimensions: int = _setting(128, whole(1, 4096), "The length of a vector. gevi-v1 gives twice that.")
-    rate: float = _setting(
-        0.035, POSITIVE, "The first learning rate; it falls linearly to 0.", "learning_rate"
+    rate: float | None = _setting(
+        None,
+        POSITIVE,
+        "The first learning rate; it falls linearly to 0. By default 0.035; 0.003 for SDNE, 0.01 for HLANE.",
+        "learning_rate",
     )
-    decay: float = _setting(0.009, NOT_NEGATIVE, "How hard vectors are pulled towards zero.", "weight_decay")
+    decay: float = _setting(
+        0.009, NOT_NEGATIVE, "Pulls skip-gram and GeVI vectors towards zero.", "weight_decay"
+    )
+
+    @property
+    def first_rate(self) -> float:
+        return self.rate or {"sdne": 0.003, "hlane": 0.01}.get(self.model, 0.035)
 
     @property
     def uses_features(self) -> bool:
-        return self.model != "skipgram"
+        return self.model not in ("skipgram", "sdne")
+
+    @property
+    def is_deep(self) -> bool:
+        return self.model in ("sdne", "hlane")
+
+
+@dataclass(frozen=True)
+class DeepSettings:
+    """Of SDNE and HLANE."""
+
+    epochs: int | None = _setting(
+        None, whole(1, 10**6), "Passes over the nodes. By default to suit their number."
+    )
+    batch_size: int = _setting(256, whole(1, 10**6), "Nodes in a step, over all workers.")
+
+
+@dataclass(frozen=True)
+class SdneSettings:
+    layers: tuple[int, ...] = _setting((500,), WIDTHS, "The widths of the layers before the embedding.")
+    alpha: float = _setting(0.01, NOT_NEGATIVE, "α: the weight of first-order proximity.")
+    beta: float = _setting(5.0, POSITIVE, "β: how much more an edge counts than a zero.")
+    nu: float = _setting(0.01, NOT_NEGATIVE, "ν: the weight of the L2 penalty.")
+    sampled_columns: int | None = _setting(
+        None, whole(1, 2**31), "Zero columns in a step. By default all, or 4,096 beyond 16,384 nodes."
+    )
+
+
+@dataclass(frozen=True)
+class HlaneSettings:
+    initial: str = _setting(
+        "skipgram", TEXT, "The embedding to refine: another model's name, or a table of vectors."
+    )
+    flat: bool = _setting(False, SWITCH, "The ablation HLANE-flat: labels inherit no attention.")
+    dropout: float = _setting(0.7, SHARE, "The share of its inputs that a training step leaves out.")
+
+    @property
+    def initial_is_model(self) -> bool:
+        return self.initial in ("skipgram", "gevi-v1", "gevi-v2", "sdne")
 
 
 @dataclass(frozen=True)
@@ -132,14 +183,24 @@ class LabelSettings:
 @dataclass(frozen=True)
 class EvaluateSettings:
     repeats: int | None = _setting(
-        None, whole(1, 1000), "Splits to average over. By default 1 for links, 10 for classes."
+        None, whole(1, 1000), "Splits to average over. By default 1; for classes 10, or 5 with HLANE."
     )
-    train_ratio: tuple[float, ...] = _setting((0.1, 0.5), RATIOS, "Shares of labelled nodes to fit on.")
+    train_ratio: tuple[float, ...] | None = _setting(
+        None,
+        RATIOS,
+        "Classes: shares of the labelled nodes to fit on. By default 0.1 and 0.5, or 0.8 with HLANE.",
+    )
+    hide: float = _setting(0.15, SHARE, "Ranking: the share of edges to hide. 0 is reconstruction.")
+    score: str | None = _setting(
+        None,
+        one_of("cosine", "dot", "decoder"),
+        "Ranking: what scores a pair. By default SDNE's decoder, else cosine.",
+    )
 
 
 @dataclass(frozen=True)
 class ClusterSettings:
-    """Nothing here changes the vectors."""
+    """Nothing here changes the vectors, but for rounding in SDNE and HLANE."""
 
     master: str | None = _setting(None, TEXT, "The Spark master. By default this machine's cores.")
     workers: int | None = _setting(None, whole(1, 1024), "Training tasks. By default to suit the graph.")
@@ -149,6 +210,9 @@ class ClusterSettings:
     )
     pair_memory: int = _setting(256, whole(1, 2**20), "MiB of expanded pairs that a thread may hold.")
     timeout: int = _setting(600, whole(1, 10**6), "Seconds that a worker waits for the others.")
+    checkpoint_interval: float = _setting(
+        300.0, NOT_NEGATIVE, "Seconds between SDNE's and HLANE's checkpoints."
+    )
 
 
 @dataclass(frozen=True)
@@ -160,6 +224,9 @@ class Settings:
     walk: WalkSettings = WalkSettings()
     samples: SampleSettings = SampleSettings()
     train: TrainSettings = TrainSettings()
+    deep: DeepSettings = DeepSettings()
+    sdne: SdneSettings = SdneSettings()
+    hlane: HlaneSettings = HlaneSettings()
     features: FeatureSettings = FeatureSettings()
     labels: LabelSettings = LabelSettings()
     evaluate: EvaluateSettings = EvaluateSettings()

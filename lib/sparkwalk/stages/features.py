@@ -1,7 +1,9 @@
 """Give each node of a graph its reduced features, or an estimate from its neighbours'."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -21,6 +23,8 @@ from sparkwalk.store.graph import Graph
 from sparkwalk.store.location import Location
 from sparkwalk.store.parts import from_matrix, read_matrix, read_part, to_array, to_matrix, write_part
 
+R = TypeVar("R")
+
 FLOATS_PER_TASK = 2**24
 MAX_HOPS = 32
 
@@ -35,11 +39,10 @@ class Features:
 
 
 def match_features(run: Run, graph: Graph, reduced: Manifest) -> Features:
-    dimensions, shards = reduced.facts["dimensions"], graph.shards
+    dimensions = reduced.facts["dimensions"]
 
     def build(folder: Location) -> tuple[Files, Facts]:
         def write(shard: int, rows: pa.Table) -> tuple[Location, int, int, int]:
-            rows = rows.sort_by("node")
             matched = np.asarray(pc.is_valid(rows["vector"]))
             vectors = np.zeros((len(rows), dimensions), np.float32)
             vectors[matched] = to_matrix(rows["vector"], dimensions)
@@ -47,17 +50,11 @@ def match_features(run: Run, graph: Graph, reduced: Manifest) -> Features:
             linked = known & (graph.nodes_of(shard) < graph.linked)
             return _write(folder, shard, vectors), int(matched.sum()), int(known.sum()), int(linked.sum())
 
-        vectors = read_files(run.spark, reduced.files("reduced"), "id string, vector array<float>")
-        nodes = node_numbers(run, graph).select("node", id_as_text(graph.id_type).alias("id"))
-        rows = nodes.join(vectors.hint("merge"), "id", "left").drop("id")
-        tasks = math.ceil(graph.nodes * dimensions / FLOATS_PER_TASK)
-        files, matched, known, linked = zip(*map_groups(rows, rows.node % shards, tasks, write))
-        if not sum(linked):
-            theirs = read_part(reduced.file("reduced"), ["id"], range(1))["id"][:3].to_pylist()
-            raise InputError(
-                f"No node with an edge has features. The features have ids such as {theirs}, "
-                f"and the graph such as {graph.ids(0)[: min(3, graph.linked // shards or 1)].to_pylist()}."
-            )
+        parts = reduced.files("reduced")
+        files, matched, known, linked = zip(
+            *by_shard(run, graph, parts, "vector array<float>", graph.nodes * dimensions, write)
+        )
+        refuse_no_match(sum(linked), graph, parts[0])
 
         estimated = 0
         for _ in range(MAX_HOPS):
@@ -76,6 +73,32 @@ def match_features(run: Run, graph: Graph, reduced: Manifest) -> Features:
         }
 
     return Features(run.stage("features", [graph.manifest.key, reduced.key], build))
+
+
+def by_shard(
+    run: Run, graph: Graph, files: list[Location], columns: str, size: int, work: Callable[[int, pa.Table], R]
+) -> list[R]:
+    """Join rows of `id` and `columns`, of about `size` numbers in all, to the nodes. A node with none gets nulls."""
+    nodes = node_numbers(run, graph).select("node", id_as_text(graph.id_type).alias("id"))
+    rows = nodes.join(read_files(run.spark, files, f"id string, {columns}").hint("merge"), "id", "left").drop(
+        "id"
+    )
+    tasks = math.ceil(size / FLOATS_PER_TASK)
+    return map_groups(
+        rows, rows.node % graph.shards, tasks, lambda shard, own: work(shard, own.sort_by("node"))
+    )
+
+
+def refuse_no_match(matches: int, graph: Graph, file: Location) -> None:
+    if not matches:
+        theirs, ours = (
+            read_part(file, ["id"], range(1))["id"],
+            graph.ids(0)[: graph.linked // graph.shards or 1],
+        )
+        raise InputError(
+            f"No node with an edge has features. The features have ids such as {theirs[:3].to_pylist()}, "
+            f"and the graph such as {ours[:3].to_pylist()}."
+        )
 
 
 def _write(folder: Location, shard: int, vectors: np.ndarray) -> Location:

@@ -25,10 +25,12 @@ def match_labels(run: Run, graph: Graph, labels: Manifest) -> Labels:
     """Labels of unknown nodes, and of nodes with no edge, are counted and left out."""
 
     def build(folder: Location) -> tuple[Files, Facts]:
-        rows = read_files(run.spark, labels.files("labels"), "id string, label string, depth int")
+        rows = read_files(
+            run.spark, labels.files("labels"), "id string, label string, parent string, depth int"
+        )
         nodes = node_numbers(run, graph).select("node", id_as_text(graph.id_type).alias("id"))
         joined = rows.join(nodes, "id", "left").select(
-            "node", "label", "depth", F.when(F.isnull("node"), F.col("id")).alias("unknown")
+            "node", "label", "depth", "parent", F.when(F.isnull("node"), F.col("id")).alias("unknown")
         )
         (result,) = map_parts(joined.repartition(1), lambda batches: _write(batches, graph, folder))
         return result
@@ -56,7 +58,7 @@ def _write(batches: Iterator[pa.RecordBatch], graph: Graph, folder: Location) ->
         rows = rows.filter(pc.invert(top))
         rows = rows.set_column(2, "depth", pc.subtract(rows["depth"], 1))
 
-    classes = rows.group_by("label").aggregate([("depth", "max")]).sort_by("label")
+    classes = rows.group_by("label").aggregate([("depth", "max"), ("parent", "max")]).sort_by("label")
     if not 2 <= len(classes) <= MAX_CLASSES:
         raise InputError(
             f"The nodes with edges have {'a single class' if len(classes) == 1 else f'{len(classes):,} classes'} "
@@ -69,6 +71,9 @@ def _write(batches: Iterator[pa.RecordBatch], graph: Graph, folder: Location) ->
     return {"labels": [name]}, {
         "classes": classes["label"].to_pylist(),
         "depths": classes["depth_max"].to_pylist(),
+        "parents": pc.index_in(classes["parent_max"], classes["label"].combine_chunks())
+        .fill_null(-1)
+        .to_pylist(),
         "labelled": labelled,
         "multi_label": len(node) > labelled,
         "unknown_nodes": len(unknown),

@@ -69,12 +69,12 @@ def partition(run: Run, edges: Manifest, features: Manifest | None = None) -> Gr
         return partition_rows(run, rows)
 
     def with_lone_nodes() -> DataFrame:
-        texts = read_files(run.spark, features.files("reduced"), "id string")
+        texts = read_files(run.spark, features.files("weighted"), "id string")
         typed = texts.selectExpr("id AS text", f"try_cast(id AS {rows.id_type}) AS id")
         nodes = typed.where(typed.text == id_as_text(rows.id_type))
         return rows.frame().union(nodes.selectExpr("id AS source", "id AS target", "0D AS weight"))
 
-    size, content = rows.size + features.facts["ids"], rows.content + features.facts["content"]
+    size, content = rows.size + features.facts["ids"], rows.content + features.key
     return partition_rows(run, replace(rows, frame=with_lone_nodes, size=size, content=content, read=None))
 
 

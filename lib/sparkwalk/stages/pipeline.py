@@ -1,39 +1,76 @@
-"""The stages in order."""
+"""The stages in order, for each model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sparkwalk.stages.features import match_features
+from sparkwalk.stages.hlane import Initial, train_hlane
+from sparkwalk.stages.labels import match_labels
 from sparkwalk.stages.publish import publish
+from sparkwalk.stages.reduce import reduce_features
 from sparkwalk.stages.run import Run
 from sparkwalk.stages.sample import sample
+from sparkwalk.stages.sdne import train_sdne
 from sparkwalk.stages.train import train_gevi, train_skipgram
 from sparkwalk.stages.walk import walk
 from sparkwalk.store.folder import Manifest
 from sparkwalk.store.graph import Graph
+from sparkwalk.store.labels import Selection
 from sparkwalk.store.vectors import Vectors
 
 
 @dataclass(frozen=True)
 class Inputs:
     graph: Graph
-    features: Manifest | None
-    """The reduce stage, for a model that uses features."""
+    features: Manifest | None = None
+    """Weighted."""
+    labels: Manifest | None = None
+    initial: Manifest | None = None
+    """HLANE's table of vectors, weighted as features are."""
 
 
-def learn(run: Run, graph: Graph, features: Manifest | None = None) -> Vectors:
-    """The model of the run's settings on this graph, unpublished."""
-    if features is None:
+def learn(run: Run, inputs: Inputs, seen: Selection | None = None) -> Vectors:
+    """The model of the run's settings, unpublished. `seen` limits the labels that it may learn from."""
+    model, graph = run.settings.train.model, inputs.graph
+    if model == "skipgram":
         return train_skipgram(run, sample(run, graph, walk(run, graph)))
-    matched = match_features(run, graph, features)
-    return train_gevi(run, sample(run, graph, walk(run, graph)), matched)
+    if model == "sdne":
+        return train_sdne(run, graph)
+    assert inputs.features
+    if model != "hlane":
+        features = match_features(run, graph, reduce_features(run, inputs.features))
+        return train_gevi(run, sample(run, graph, walk(run, graph)), features)
+    assert inputs.labels
+    labels = match_labels(run, graph, inputs.labels)
+    return train_hlane(run, graph, _initial(run, inputs), inputs.features, labels, seen)
+
+
+def walker(run: Run) -> Run | None:
+    """The run whose walks the model learns from, if it learns from any."""
+    if run.settings.train.model == "hlane":
+        return walker(_initial_run(run)) if run.settings.hlane.initial_is_model else None
+    return None if run.settings.train.model == "sdne" else run
 
 
 def run_until(last: str, run: Run, inputs: Inputs) -> None:
-    if last == "walk":
-        walk(run, inputs.graph)
-    elif last == "sample":
-        sample(run, inputs.graph, walk(run, inputs.graph))
+    walking = walker(run)
+    if last == "walk" and walking:
+        walk(walking, inputs.graph)
+    elif last == "sample" and walking:
+        sample(walking, inputs.graph, walk(walking, inputs.graph))
     elif last == "train":
-        learn(run, inputs.graph, inputs.features)
+        learn(run, inputs)
     elif last == "publish":
-        publish(run, learn(run, inputs.graph, inputs.features))
+        publish(run, learn(run, inputs))
+
+
+def _initial_run(run: Run) -> Run:
+    train = replace(run.settings.train, model=run.settings.hlane.initial, rate=None)
+    return run.with_settings(replace(run.settings, train=train))
+
+
+def _initial(run: Run, inputs: Inputs) -> Initial:
+    if inputs.initial:
+        table = match_features(run, inputs.graph, reduce_features(run, inputs.initial))
+        return Initial(table.manifest.key, table.read)
+    vectors = learn(_initial_run(run), inputs)
+    return Initial(vectors.manifest.key, lambda shard: vectors.read(shard)[0])

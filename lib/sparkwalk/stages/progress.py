@@ -18,6 +18,8 @@ class StageReport:
     """Whether an earlier run had already finished it."""
     seconds: float
     facts: Facts
+    first_seconds: float
+    """What it took in the run that built it."""
 
 
 class Listener:

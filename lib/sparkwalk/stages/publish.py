@@ -1,5 +1,7 @@
 """Make a trained model's vectors the content of `OUT/embeddings`."""
 
+from typing import Any
+
 from pyspark.sql import DataFrame
 
 from sparkwalk.cluster.tasks import read_files
@@ -23,7 +25,7 @@ def publish(run: Run, vectors: Vectors) -> None:
     manifest, destination = vectors.manifest, embeddings_of(run.folder)
     facts = {"path": str(destination), "rows": vectors.graph.nodes}
     if holds(destination, manifest.key):
-        run.report(StageReport("publish", True, 0, facts))
+        run.report(StageReport("publish", True, 0, facts, 0))
     else:
         with run.step("publish") as reported, draft_beside(destination) as draft:
             for done, file in enumerate(manifest.files("vectors")):
@@ -32,13 +34,19 @@ def publish(run: Run, vectors: Vectors) -> None:
             replace_folder(destination, draft, manifest.names["vectors"], EMBEDDINGS, manifest.key)
             reported.update(facts)
     run.folder.write(
-        _PUBLISHED, {"format": FORMAT, "partition": vectors.graph.manifest.key, "train": manifest.key}
+        _PUBLISHED,
+        {"format": FORMAT, "partition": vectors.graph.manifest.key, "train": manifest.key, **run.account()},
     )
+
+
+def publication(folder: RunFolder) -> dict[str, Any] | None:
+    """Names the published model, and tells how it came about."""
+    return folder.read(_PUBLISHED)
 
 
 def published(folder: RunFolder) -> Vectors:
     """The published model's own files, which stay whole while `OUT/embeddings` is being replaced."""
-    entry = folder.read(_PUBLISHED)
+    entry = publication(folder)
     if entry is None:
         raise InputError(f"Nothing is published in {folder.location}. Run `embed` or `publish` first.")
     return Vectors(
@@ -48,4 +56,6 @@ def published(folder: RunFolder) -> Vectors:
 
 def vector_rows(run: Run, vectors: Vectors) -> DataFrame:
     schema = f"id {vectors.graph.id_type}, vector array<float>, trained boolean"
-    return read_files(run.spark, vectors.manifest.files("vectors"), schema)
+    return read_files(
+        run.spark, vectors.manifest.files("vectors"), schema + vectors.manifest.facts.get("extra_columns", "")
+    )

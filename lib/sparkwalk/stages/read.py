@@ -1,27 +1,62 @@
 """Copy the inputs into the run folder, so that what follows no longer depends on them."""
 
+import os
+from dataclasses import replace
+
 from sparkwalk.inputs.edges import copy_edges, open_edges
+from sparkwalk.inputs.feature_forms import choose_form
 from sparkwalk.inputs.features import copy_features, open_features
 from sparkwalk.inputs.labels import copy_labels, open_labels
 from sparkwalk.inputs.sources import Source
+from sparkwalk.settings import Settings
 from sparkwalk.stages.run import Run
-from sparkwalk.store.folder import Manifest
+from sparkwalk.store.folder import MARK, Facts, Files, Manifest
+from sparkwalk.store.location import Location
+from sparkwalk.store.results import EMBEDDINGS
+
+
+def stage_of(name: str) -> str:
+    return "read" if name == "edges" else f"read-{name}"
 
 
 def read_edges(run: Run, source: Source) -> Manifest:
     table, ends = open_edges(source, run.session, run.settings)
-    return run.intake("read", lambda folder: copy_edges(run.spark, table, ends, run.settings, folder))
+    return run.intake(
+        stage_of("edges"), lambda folder: copy_edges(run.spark, table, ends, run.settings, folder)
+    )
 
 
 def read_labels(run: Run, source: Source) -> Manifest:
     table, columns = open_labels(source, run.session, run.settings)
     return run.intake(
-        "read-labels", lambda folder: copy_labels(run.spark, table, columns, run.settings, folder)
+        stage_of("labels"), lambda folder: copy_labels(run.spark, table, columns, run.settings, folder)
     )
 
 
 def read_features(run: Run, source: Source) -> Manifest:
-    table, form = open_features(source, run.session, run.settings)
+    table = open_features(source, run.session, run.settings)
+    form = choose_form(table, run.settings)
     return run.intake(
-        "read-features", lambda folder: copy_features(run.spark, table, form, run.settings, folder)
+        stage_of("features"), lambda folder: copy_features(run.spark, table, form, run.settings, folder)
     )
+
+
+def read_initial(run: Run, source: Source) -> Manifest:
+    """Vectors are read as features are: a run folder's, a `vector` column, or a column for each dimension."""
+    if isinstance(source, str | os.PathLike) and (Location.of(source) / MARK).exists():
+        source = str(Location.of(source) / EMBEDDINGS)
+    plain = Settings(text=run.settings.text)
+    table = open_features(source, run.session, plain)
+    columns = ("vector",) if "vector" in (table.header or []) else None
+    form = choose_form(
+        table, replace(plain, features=replace(plain.features, columns=columns, form="columns"))
+    )
+
+    def build(folder: Location) -> tuple[Files, Facts]:
+        files, facts = copy_features(run.spark, table, form, run.settings, folder)
+        return files, facts | {"saw_labels": "labels_seen" in (table.header or [])}
+
+    return run.intake(stage_of("initial"), build)
+
+
+READERS = {"edges": read_edges, "labels": read_labels, "features": read_features, "initial": read_initial}

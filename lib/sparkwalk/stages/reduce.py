@@ -1,187 +1,67 @@
-"""Reduce the features to one vector of length 1 for each id, whatever the graph.
+"""Reduce the weighted features to one vector of length 1 for each id, whatever the graph.
 
-The rows are cut into parts by id, and every sum adds the parts in order. Features are ordered by their content, not
-their names. So the result is the same to the bit for any form of the table, on any cluster.
+Every sum adds the parts in order, on one BLAS thread, so the result is the same to the bit on any cluster.
 """
 
-import math
-from typing import NamedTuple
-
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-from pyspark.sql import SparkSession
-from pyspark.sql import functions as F
-from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-from sparkwalk.cluster.tasks import map_groups, read_files, run_tasks
-from sparkwalk.errors import InputError
-from sparkwalk.inputs.content import hash_rows
-from sparkwalk.inputs.features import ENTRIES
+from sparkwalk.cluster.tasks import run_tasks
 from sparkwalk.kernels.runs import even_runs
-from sparkwalk.models.reduction import Sums, Weighting, principal_axes, unit_rows, weigh, weighting
+from sparkwalk.models.reduction import principal_axes, unit_rows
 from sparkwalk.stages.run import Run
 from sparkwalk.store.folder import Facts, Files, Manifest
 from sparkwalk.store.location import Location
-from sparkwalk.store.parts import (
-    from_matrix,
-    read_matrix,
-    read_part,
-    read_sparse,
-    to_array,
-    write_matrix,
-    write_part,
-    write_sparse,
-)
+from sparkwalk.store.parts import from_matrix, read_matrix, read_part, to_sparse, write_matrix, write_part
 
-ENTRIES_PER_PART = 2**21
-MAX_FEATURES = 2**17
 _MOST_SUMS = 64
-_SUMS = (*Sums._fields, "hash")
+_ROWS_PER_GROUP = 2**16
 
 
-class _Part(NamedTuple):
-    ids: Location
-    matrix: Location
-    """Its columns are the rows of `features`."""
-    features: Location
-    rows: int
-    filled: int
-
-
-def reduce_features(run: Run, entries: Manifest) -> Manifest:
-    dimensions = run.settings.train.dimensions
+def reduce_features(run: Run, weighted: Manifest) -> Manifest:
+    dimensions, width, parts = (
+        run.settings.train.dimensions,
+        weighted.facts["width"],
+        weighted.files("weighted"),
+    )
 
     def build(folder: Location) -> tuple[Files, Facts]:
-        spark, scratch = run.spark, folder / "scratch"
-        parts = _cut(spark, entries, scratch)
-        if not any(part.filled for part in parts):
-            raise InputError("The feature table has no feature that is not zero.")
-        ((vocabulary, kept, seen),) = run_tasks(spark, lambda _: _vocabulary(parts, folder), [0])
-        matrices = run_tasks(spark, lambda part: _weighted(part, folder / vocabulary, scratch), parts)
+        scratch = folder / "scratch"
 
         def gram_times(basis: np.ndarray) -> np.ndarray:
-            file = scratch / write_matrix(scratch, "basis", basis)
+            file, shape = scratch / write_matrix(scratch, "basis", basis), basis.shape
 
             def add(own: range) -> Location:
-                axes, total = read_matrix(file), np.zeros((kept + 1, width))
+                axes, total = read_matrix(file), np.zeros(shape)
                 for index in own:
-                    matrix = read_sparse(matrices[index])
+                    matrix = to_sparse(read_part(parts[index]), width)
                     total += matrix.T @ (matrix @ axes)
                 return scratch / write_matrix(scratch, "product", total)
 
-            width, product = basis.shape[1], np.zeros(basis.shape)
-            for term in run_tasks(spark, add, even_runs(range(len(parts)), min(_MOST_SUMS, len(parts)))):
+            product = np.zeros(shape)
+            for term in run_tasks(run.spark, add, even_runs(range(len(parts)), min(_MOST_SUMS, len(parts)))):
                 product += read_matrix(term)
                 term.delete()
             return product
 
         with threadpool_limits(1):
-            axes = write_matrix(folder, "axes", principal_axes(gram_times, kept + 1, dimensions))
-
-        def project(index: int) -> str:
-            vectors = unit_rows(read_sparse(matrices[index]) @ read_matrix(folder / axes))
-            rows = read_part(parts[index].ids).append_column("vector", from_matrix(vectors))
-            return write_part(
-                folder,
-                "reduced",
-                (rows[first : first + 2**16] for first in range(0, len(rows), 2**16)),
-                False,
-            )
-
-        names = run_tasks(spark, project, range(len(parts)))
+            axes = write_matrix(folder, "axes", principal_axes(gram_times, width, dimensions))
         scratch.delete()
-        facts = {
-            "ids": sum(part.rows for part in parts),
-            "features": kept,
-            "rare_features": seen - kept,
+
+        def project(part: Location) -> str:
+            table, basis = read_part(part), read_matrix(folder / axes)
+            groups = (
+                table[first : first + _ROWS_PER_GROUP] for first in range(0, len(table), _ROWS_PER_GROUP)
+            )
+            rows = (
+                {"id": group["id"], "vector": from_matrix(unit_rows(to_sparse(group, width) @ basis))}
+                for group in groups
+            )
+            return write_part(folder, "reduced", rows, compress=False)
+
+        return {"reduced": run_tasks(run.spark, project, parts), "axes": [axes]}, {
             "dimensions": dimensions,
-            "content": entries.facts["content"],
+            "ids": weighted.facts["ids"],
         }
-        return {"reduced": names, "vocabulary": [vocabulary], "axes": [axes]}, facts
 
-    return run.stage("reduce", [entries.facts["content"], dimensions], build)
-
-
-def _cut(spark: SparkSession, entries: Manifest, scratch: Location) -> list[_Part]:
-    files, count = entries.files("entries"), math.ceil(entries.facts["entries"] / ENTRIES_PER_PART)
-    if count <= 1:
-        return (
-            run_tasks(spark, lambda _: _tidy(pa.concat_tables(map(read_part, files)), scratch), [0])
-            if count
-            else []
-        )
-    part = F.expr(f"pmod(xxhash64(id), {count})")
-    return map_groups(read_files(spark, files, ENTRIES), part, count, lambda _, table: _tidy(table, scratch))
-
-
-def _tidy(entries: pa.Table, scratch: Location) -> _Part:
-    """One part as a sparse matrix, with its rows in the order of their ids; and sums over its features."""
-    ids = pc.unique(entries["id"]).sort()
-    coded = entries["feature"].combine_chunks().dictionary_encode()
-    row, column, value = (
-        to_array(pc.index_in(entries["id"], ids)),
-        to_array(coded.indices),
-        to_array(entries["value"]),
-    )
-    order = np.argsort(row.astype(np.int64) << 32 | column)
-    row, column, value = row[order], column[order], value[order]
-    again = np.append(False, (np.diff(row) == 0) & (np.diff(column) == 0))
-    if len(clashes := np.flatnonzero(again & (value != np.roll(value, 1)))):
-        node, feature = ids[row[clashes[0]]].as_py(), coded.dictionary[column[clashes[0]]].as_py()
-        what = f"values for {feature!r}" if feature else "feature rows"
-        raise InputError(f"The node {node!r} has two different {what}. Keep one.")
-
-    real = ~again & (value != 0) & np.asarray(pc.not_equal(coded.dictionary, ""))[column]
-    row, column, value, size = row[real], column[real], value[real], len(coded.dictionary)
-    if np.abs(value).max(initial=1) > 1e100 or np.abs(value).min(initial=1) < 1e-150:
-        raise InputError("A feature lies beyond 1e100, or within 1e-150 of zero. Scale the features.")
-    hashes = np.zeros(size, np.uint64)
-    np.add.at(hashes, column, hash_rows([pa.array(hash_rows([ids])[row]), pa.array(value)]))
-    sums = [np.bincount(column, weights, size) for weights in (None, value % 1 != 0, value, value**2)]
-    return _Part(
-        scratch / write_part(scratch, "ids", [{"id": ids}]),
-        scratch
-        / write_sparse(scratch, "matrix", sparse.csr_matrix((value, (row, column)), (len(ids), size))),
-        scratch
-        / write_part(
-            scratch, "features", [{"feature": coded.dictionary, **dict(zip(_SUMS, [*sums, hashes]))}]
-        ),
-        len(ids),
-        len(np.unique(row)),
-    )
-
-
-def _vocabulary(parts: list[_Part], folder: Location) -> tuple[str, int, int]:
-    """The commonest features and their weighting; how many those are; and how many there are in all."""
-    table = read_part(parts[0].features)
-    for part in parts[1:]:
-        grouped = pa.concat_tables([table, read_part(part.features)]).group_by("feature", use_threads=False)
-        totals = grouped.aggregate([(name, "sum") for name in _SUMS])
-        table = totals.select(["feature", *(f"{name}_sum" for name in _SUMS)]).rename_columns(
-            ["feature", *_SUMS]
-        )
-    table = table.filter(pc.greater(table["present"], 0))
-    kept = table.sort_by([("present", "descending"), ("hash", "ascending"), ("feature", "ascending")])[
-        :MAX_FEATURES
-    ]
-    sums = Sums(*(to_array(kept[name]) for name in Sums._fields))
-    weights = weighting(sums, sum(part.rows for part in parts), sum(part.filled for part in parts))
-    return (
-        write_part(folder, "vocabulary", [{"feature": kept["feature"], **weights._asdict()}]),
-        len(kept),
-        len(table),
-    )
-
-
-def _weighted(part: _Part, vocabulary: Location, scratch: Location) -> Location:
-    kept, matrix = read_part(vocabulary), read_sparse(part.matrix).tocoo()
-    places = pc.index_in(read_part(part.features)["feature"], kept["feature"].combine_chunks())
-    column = to_array(places.fill_null(-1))[matrix.col]
-    known = column >= 0
-    matrix = sparse.csr_matrix(
-        (matrix.data[known], (matrix.row[known], column[known])), (part.rows, len(kept))
-    )
-    weights = Weighting(*(to_array(kept[name]) for name in Weighting._fields))
-    return scratch / write_sparse(scratch, "weighted", weigh(matrix, weights))
+    return run.stage("reduce", [weighted.key, dimensions], build)

@@ -1,8 +1,10 @@
 """A run: its folder, its settings, its session, and the rule by which a stage is built or skipped."""
 
+import copy
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import asdict
 from functools import cache, partial
 from typing import Any
 
@@ -33,6 +35,17 @@ class Run:
         """Starts on first use, so a run with nothing to do starts none."""
         return self.session()
 
+    def with_settings(self, settings: Settings) -> "Run":
+        """The same folder, session and reports."""
+        other = copy.copy(self)
+        other.settings = settings
+        return other
+
+    def account(self) -> dict[str, Any]:
+        """What a result keeps of how it came about."""
+        settings = {section: own for section, own in asdict(self.settings).items() if section != "cluster"}
+        return {"time": time.time(), "settings": settings, "reports": list(map(asdict, self.reports))}
+
     def stage(self, name: str, inputs: Any, build: Build) -> Manifest:
         """The finished stage for these inputs, which are everything that decides its content."""
         key = key_of(name, inputs)
@@ -48,7 +61,7 @@ class Run:
         return watch(folder, files, partial(self.listener.advanced, stage))
 
     def reuse(self, manifest: Manifest) -> Manifest:
-        self.report(StageReport(manifest.stage, True, 0, manifest.facts))
+        self.report(StageReport(manifest.stage, True, 0, manifest.facts, manifest.seconds))
         return manifest
 
     @contextmanager
@@ -57,7 +70,8 @@ class Run:
         start, facts = time.perf_counter(), dict[str, Any]()
         self.listener.started(name)
         yield facts
-        self.report(StageReport(name, False, time.perf_counter() - start, facts))
+        seconds = time.perf_counter() - start
+        self.report(StageReport(name, False, seconds, facts, seconds))
 
     def report(self, report: StageReport) -> None:
         self.reports.append(report)
@@ -65,7 +79,7 @@ class Run:
 
     def _attempt(self, name: str, build: Build, key: Callable[[Facts], str]) -> Manifest:
         self.session()  # its start is no part of the stage's time
-        folder = self.folder.attempt(name)
+        start, folder = time.perf_counter(), self.folder.attempt(name)
         with self.step(name) as reported:
             try:
                 files, facts = build(folder)
@@ -77,6 +91,6 @@ class Run:
             if earlier := self.folder.find(name, key(facts)):
                 folder.delete()
                 return earlier
-            manifest = Manifest(name, key(facts), folder, files, facts)
+            manifest = Manifest(name, key(facts), folder, files, facts, time.perf_counter() - start)
             self.folder.commit(manifest)
             return manifest

@@ -1,4 +1,4 @@
-"""Train the model on the workers, each of which writes the shards that it owns."""
+"""Train skip-gram or GeVI on the workers, each of which writes the shards that it owns."""
 
 from collections.abc import Callable
 from dataclasses import asdict
@@ -7,18 +7,15 @@ from typing import TypeVar
 
 import numpy as np
 
-from sparkwalk.cluster.barrier import launch
-from sparkwalk.cluster.resources import choose_shape, survey
 from sparkwalk.cluster.tasks import run_tasks
-from sparkwalk.errors import InputError
 from sparkwalk.kernels.runs import pieces
 from sparkwalk.models import gevi, skipgram
 from sparkwalk.models.grid import Rows, own_shards, train_grid
 from sparkwalk.models.transport import Transport
 from sparkwalk.stages.features import FLOATS_PER_TASK, Features
-from sparkwalk.stages.progress import Ticker
 from sparkwalk.stages.run import Run
 from sparkwalk.stages.sample import SampleSets
+from sparkwalk.stages.workers import Progress, on_workers
 from sparkwalk.store.folder import Facts, Files
 from sparkwalk.store.location import Location
 from sparkwalk.store.parts import read_matrix, write_matrix
@@ -93,34 +90,18 @@ def _train(
     save: Callable[[int, np.ndarray, np.ndarray], R],
 ) -> tuple[list[R], Facts]:
     """Gives what `save(shard, centres, contexts)` did for each shard, in order."""
-    settings, graph, ticker = run.settings, sets.graph, Ticker(folder / "progress")
-    dimensions = settings.train.dimensions
+    settings, graph, dimensions = run.settings, sets.graph, run.settings.train.dimensions
 
-    def work(transport: Transport, threads: int) -> tuple[list[R] | None, int]:
+    def work(transport: Transport, threads: int, progress: Progress) -> tuple[list[R], list[float]]:
         own = own_shards(graph.shards, transport)
         rows, schedule = first_rows(own), skipgram.schedule(sets.visits(), sets.episodes, settings)
-        progress = ticker if transport.rank == 0 else lambda share: None
-        train_grid(rows, sets.open(), schedule, transport, threads, progress)
+        losses = train_grid(rows, sets.open(), schedule, transport, threads, progress)
         if not all(np.abs(shard).max() < 1e6 for shard in rows.centres):
-            return None, 0
+            return [], [np.nan]
         shards = zip(own, rows.centres[:, :, :dimensions], rows.contexts[:, :, :dimensions])
-        saved = [
+        return [
             save(shard, *(side[: len(graph.nodes_of(shard))] for side in sides)) for shard, *sides in shards
-        ]
-        return saved, min(threads, len(own))
+        ], losses
 
-    offer = survey(run.spark)
-    shape = choose_shape(settings.cluster, offer, graph.shards, sets.positives)
-    with run.watching("train", ticker.folder, ticker.files):
-        saved, threads = zip(*launch(run.spark, shape, work))
-    ticker.folder.delete()
-    if None in saved:
-        raise InputError(f"Training diverged. Lower --learning-rate from {settings.train.rate}.")
-    return list(chain(*saved)), {
-        "model": settings.train.model,
-        "dimensions": dimensions,
-        "workers": shape.workers,
-        "threads": sum(threads),
-        "transport": shape.transport,
-        "idle_cores": offer.cores and max(0, offer.cores - sum(threads)),
-    }
+    saved, facts = on_workers(run, graph, folder, sets.positives, work)
+    return list(chain(*saved)), facts

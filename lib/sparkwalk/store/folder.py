@@ -39,6 +39,7 @@ class Manifest:
     folder: Location
     names: Files
     facts: Facts
+    seconds: float
 
     def files(self, kind: str) -> list[Location]:
         return [self.folder / name for name in self.names[kind]]
@@ -77,12 +78,20 @@ class RunFolder:
                 raise InputError(f"Cannot write to {self.location}: {error}") from None
         return self.location / "stages" / stage / unique()
 
+    def checkpoints(self, key: str) -> Location:
+        return self.location / "checkpoints" / key
+
     def find(self, stage: str, key: str) -> Manifest | None:
         entry = self.read(f"stages/{stage}/{key}.json")
         if entry is None:
             return None
         return Manifest(
-            stage, key, self.location / "stages" / stage / entry["attempt"], entry["files"], entry["facts"]
+            stage,
+            key,
+            self.location / "stages" / stage / entry["attempt"],
+            entry["files"],
+            entry["facts"],
+            entry["seconds"],
         )
 
     def require(self, stage: str, key: str) -> Manifest:
@@ -98,6 +107,7 @@ class RunFolder:
                 "attempt": manifest.folder.name,
                 "files": manifest.names,
                 "facts": manifest.facts,
+                "seconds": manifest.seconds,
             },
         )
 

@@ -5,8 +5,24 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from sparkwalk.kernels.random import shuffled_all, stream
 from sparkwalk.store.folder import Manifest
 from sparkwalk.store.parts import read_part, to_array
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The labelled nodes that land in a run of places, in one repeat's shuffle of them all."""
+
+    count: int
+    seed: int
+    repeat: int
+    places: range
+
+    def holds(self, index: np.ndarray) -> np.ndarray:
+        """`index` counts the labelled nodes in ascending order."""
+        place = shuffled_all(stream(self.seed, "classes", self.repeat), index, self.count)
+        return np.asarray((self.places.start <= place) & (place < self.places.stop))
 
 
 @dataclass(frozen=True)
@@ -16,6 +32,15 @@ class Labels:
     @property
     def classes(self) -> list[str]:
         return list(self.manifest.facts["classes"])
+
+    @property
+    def parents(self) -> list[int]:
+        """Each class's parent, or -1."""
+        return list(self.manifest.facts["parents"])
+
+    @property
+    def depths(self) -> np.ndarray:
+        return np.array(self.manifest.facts["depths"])
 
     @property
     def count(self) -> int:

@@ -117,10 +117,13 @@ class Location:
         return json.loads(self.read_bytes())
 
     def write_json(self, value: Any) -> None:
+        self.write_bytes(json.dumps(value, indent=1, ensure_ascii=False).encode())
+
+    def write_bytes(self, content: bytes) -> None:
         """Readers see the old file or the whole new one."""
         draft = self.parent / f".{self.name}.{unique()}" if self.can_rename else self
         with draft.create() as stream:
-            stream.write(json.dumps(value, indent=1, ensure_ascii=False).encode())
+            stream.write(content)
         if draft != self:
             draft.move(self)
 

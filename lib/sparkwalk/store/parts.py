@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import chain
 from typing import Any, TypeAlias
+from zipfile import BadZipFile
 
 import numpy as np
 import pyarrow as pa
@@ -40,10 +41,16 @@ def write_part(folder: Location, stem: str, groups: Iterable[Columns], compress:
 
 @contextmanager
 def open_part(file: Location) -> Iterator[pq.ParquetFile]:
+    with _opened(file) as stream:
+        yield pq.ParquetFile(stream, page_checksum_verification=True)
+
+
+@contextmanager
+def _opened(file: Location) -> Iterator[pa.NativeFile]:
     try:
         with file.fs.open_input_file(file.path) as stream:
-            yield pq.ParquetFile(stream, page_checksum_verification=True)
-    except (OSError, pa.ArrowInvalid) as error:
+            yield stream
+    except (OSError, pa.ArrowInvalid, BadZipFile) as error:
         raise SparkwalkError(
             f"Cannot read {file}: {error}. If every executor can reach that folder, the file is damaged: "
             f"delete {file.parent.parent} and run again."
@@ -80,18 +87,30 @@ def read_matrix(file: Location) -> np.ndarray:
     return to_matrix(column, len(column[0]))
 
 
-def write_sparse(folder: Location, stem: str, matrix: sparse.csr_matrix) -> str:
-    arrays = {
-        "data": matrix.data,
-        "indices": matrix.indices,
-        "indptr": matrix.indptr,
-        "shape": np.array(matrix.shape),
-    }
-    return write_part(
-        folder, stem, [{name: from_matrix(array[None]) for name, array in arrays.items()}], False
+def from_sparse(matrix: sparse.csr_matrix) -> dict[str, pa.Array]:
+    offsets = pa.array(matrix.indptr, pa.int32())
+    arrays = {"columns": pa.array(matrix.indices, pa.int32()), "values": pa.array(matrix.data)}
+    return {name: pa.ListArray.from_arrays(offsets, array) for name, array in arrays.items()}
+
+
+def to_sparse(table: pa.Table, width: int) -> sparse.csr_matrix:
+    """A row that is null is empty."""
+    columns, values = (table[name].combine_chunks() for name in ("columns", "values"))
+    offsets = np.concatenate([[0], np.cumsum(np.asarray(columns.value_lengths().fill_null(0)))])
+    return sparse.csr_matrix(
+        (to_array(values.flatten()), to_array(columns.flatten()), offsets), (len(table), width)
     )
 
 
-def read_sparse(file: Location) -> sparse.csr_matrix:
-    *arrays, shape = (to_array(column.combine_chunks().flatten()) for column in read_part(file).columns)
-    return sparse.csr_matrix(tuple(arrays), tuple(shape))
+def write_arrays(folder: Location, stem: str, arrays: Mapping[str, np.ndarray]) -> str:
+    """Named arrays of any shape, as an .npz file, which has checksums and can run no code."""
+    name = f"{stem}-{unique()}.npz"
+    with (folder / name).create() as stream:
+        np.savez(stream, **arrays)  # type: ignore[arg-type]
+    return name
+
+
+def read_arrays(file: Location) -> Iterator[tuple[str, np.ndarray]]:
+    """One at a time."""
+    with _opened(file) as stream, np.load(stream) as arrays:
+        yield from arrays.items()

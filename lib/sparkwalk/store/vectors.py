@@ -1,6 +1,7 @@
 """A trained model: for each shard, its nodes' vectors in the published form, and what else its trainer learned."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -27,10 +28,15 @@ class Vectors:
 
 
 def write_vectors(
-    folder: Location, shard: int, ids: pa.Array, vectors: np.ndarray, trained: np.ndarray
+    folder: Location,
+    shard: int,
+    ids: pa.Array,
+    vectors: np.ndarray,
+    trained: np.ndarray,
+    extra: dict[str, Any] | None = None,
 ) -> str:
     table = pa.table(
-        {"id": ids, "vector": from_matrix(vectors), "trained": trained},
+        {"id": ids, "vector": from_matrix(vectors), "trained": trained, **(extra or {})},
         metadata={"sparkwalk.format": str(FORMAT)},
     )
     return write_part(folder, f"part-{shard:04}", [table], compress=False)

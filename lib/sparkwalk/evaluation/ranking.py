@@ -1,0 +1,143 @@
+"""Precision@k and MAP, exactly, over all pairs of nodes, a block of two shards at a time.
+
+A task takes some query shards. It first scores their true pairs, and then streams every candidate shard past them,
+counting the false pairs that outrank each. So it keeps nothing of size `n²`, nor even a whole row of scores.
+"""
+
+import math
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import functions as F
+
+from sparkwalk.cluster.tasks import map_groups, run_tasks
+from sparkwalk.evaluation.holdout import Holdout
+from sparkwalk.evaluation.results import Scores
+from sparkwalk.evaluation.scorers import Scorer, all_pairs, row_by_row
+from sparkwalk.kernels.ranks import LEFT_OUT, count_rivals, ordered_bits, pair_keys
+from sparkwalk.kernels.runs import pieces
+from sparkwalk.stages.run import Run
+from sparkwalk.store.folder import Facts, Files, Manifest
+from sparkwalk.store.graph import Graph
+from sparkwalk.store.location import Location
+from sparkwalk.store.parts import read_part, to_array, write_part
+
+CUTOFFS = (10, 100, 300, 500, 1000, 10_000)
+PAIRS_PER_TASK = 2**26
+PAIRS_PER_BLOCK = 2**23
+
+_Arcs = tuple[np.ndarray, np.ndarray]
+"""Rows of a query shard, and the nodes that they lead to."""
+
+
+class _Tally(NamedTuple):
+    precision_sum: float
+    queries: int
+    best: np.ndarray
+    """The highest keys, with the lowest bit set for a true pair."""
+
+
+def score_ranking(run: Run, graph: Graph, holdout: Holdout | None, scorer: Scorer) -> Scores:
+    """Rank the graph's own arcs; or, where it is the kept part of a holdout, the hidden ones."""
+    hidden = _hidden_arcs(run, holdout, graph) if holdout else None
+
+    def task(own: range) -> _Tally:
+        candidates = cache(scorer.candidates) if graph.nodes**2 <= 4 * PAIRS_PER_TASK else scorer.candidates
+        tally = _Tally(0, 0, np.empty(0, np.int64))
+        for shard in own:
+            edges = graph.adjacency(shard)
+            known = edges.rows[edges.weight > 0], edges.neighbour[edges.weight > 0]
+            true = known if hidden is None else _read_arcs(hidden, shard)
+            tally = _rank_shard(graph, shard, scorer.queries(shard), candidates, true, known, tally)
+        return tally
+
+    tallies = run_tasks(run.spark, task, pieces(graph.shards, graph.nodes**2, PAIRS_PER_TASK))
+    hits = np.cumsum(_highest(*(tally.best for tally in tallies))[::-1] & 1)
+    return {
+        "map": sum(tally.precision_sum for tally in tallies) / sum(tally.queries for tally in tallies),
+        "precision_at": {str(k): float(hits[k - 1] / k) for k in CUTOFFS if k <= len(hits)},
+    }
+
+
+def _rank_shard(
+    graph: Graph,
+    shard: int,
+    queries: np.ndarray,
+    candidates: Callable[[int], np.ndarray],
+    true: _Arcs,
+    known: _Arcs,
+    tally: _Tally,
+) -> _Tally:
+    nodes, shards = graph.nodes_of(shard), graph.shards
+    scores, homes = np.empty(len(true[0]), np.float32), true[1] % shards
+    for other in np.unique(homes):
+        arcs, rows = np.flatnonzero(homes == other), candidates(other)
+        for some in np.array_split(arcs, math.ceil(len(arcs) / 4096)):
+            scores[some] = row_by_row(queries[true[0][some]], rows[true[1][some] // shards])
+    keys = pair_keys(ordered_bits(scores), nodes[true[0]], true[1])
+    keys, counts = keys[np.lexsort((keys, true[0]))], np.bincount(true[0], minlength=len(nodes))
+    offsets, beaten, best = (
+        np.concatenate([[0], np.cumsum(counts)]),
+        np.zeros(len(keys), np.int64),
+        _highest(tally.best, keys | 1),
+    )
+
+    skipped = [np.concatenate(sides) for sides in zip(true, known, (np.arange(len(nodes)), nodes))]
+    for other in range(shards):
+        rows, others = candidates(other), graph.nodes_of(other)
+        skipped_rows, skipped_nodes = (side[skipped[1] % shards == other] for side in skipped)
+        for span in pieces(len(nodes), len(nodes) * len(others), PAIRS_PER_BLOCK):
+            part = slice(span.start, span.stop)
+            rivals = np.logical_and.outer(nodes[part] < graph.linked, others < graph.linked)
+            within = (span.start <= skipped_rows) & (skipped_rows < span.stop)
+            rivals[skipped_rows[within] - span.start, skipped_nodes[within] // shards] = False
+            block, floor = (
+                ordered_bits(all_pairs(queries[part], rows)),
+                best[0] if len(best) == CUTOFFS[-1] else LEFT_OUT,
+            )
+            best = _highest(
+                best,
+                count_rivals(block, rivals, nodes[part], others, offsets[span.start :], keys, beaten, floor)
+                & ~1,
+            )
+
+    # A true pair's rank is its place among the true ones, plus the rivals that beat it or a better one.
+    ends, running = np.repeat(offsets[1:], counts), np.concatenate([[0], np.cumsum(beaten)])
+    place = ends - np.arange(len(keys))
+    precisions = place / (place + running[ends] - running[:-1]) / np.repeat(counts, counts)
+    return _Tally(
+        tally.precision_sum + float(precisions.sum()), tally.queries + int(np.count_nonzero(counts)), best
+    )
+
+
+def _highest(*keys: np.ndarray) -> np.ndarray:
+    return np.sort(np.concatenate(keys))[-CUTOFFS[-1] :]
+
+
+def _hidden_arcs(run: Run, holdout: Holdout, kept: Graph) -> Manifest:
+    def build(folder: Location) -> tuple[Files, Facts]:
+        pairs = holdout.numbered_pairs(run, kept).where("edge AND test")
+        arcs = pairs.selectExpr(
+            "stack(2, low, high, weight, high, low, weight_in) AS (node, target, weight)"
+        ).where("weight > 0")
+
+        def write(shard: int, table: pa.Table) -> tuple[int, str]:
+            table = table.sort_by([("node", "ascending"), ("target", "ascending")])
+            return shard, write_part(
+                folder, "hidden", [{"row": to_array(table["node"]) // kept.shards, "target": table["target"]}]
+            )
+
+        names = dict(map_groups(arcs, F.col("node") % kept.shards, math.ceil(kept.pairs / 2**21), write))
+        return {"hidden": [names.get(shard, "") for shard in range(kept.shards)]}, {}
+
+    return run.stage("hidden", [holdout.manifest.key, kept.manifest.key], build)
+
+
+def _read_arcs(hidden: Manifest, shard: int) -> _Arcs:
+    if not hidden.names["hidden"][shard]:
+        return np.empty(0, np.int32), np.empty(0, np.int32)
+    table = read_part(hidden.file("hidden", shard))
+    return to_array(table["row"]), to_array(table["target"])

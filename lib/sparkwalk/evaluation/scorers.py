@@ -1,0 +1,68 @@
+"""What scores a pair of nodes: the product of a query's row and a candidate's, which may be sparse."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from sparkwalk.errors import InputError
+from sparkwalk.models.reduction import unit_rows
+from sparkwalk.store.graph import Graph
+from sparkwalk.store.parts import read_matrix
+from sparkwalk.store.vectors import Vectors
+
+
+@dataclass(frozen=True)
+class Scorer:
+    name: str
+    queries: Callable[[int], Any]
+    candidates: Callable[[int], Any]
+    """Each gives a shard's rows."""
+
+
+def all_pairs(queries: Any, candidates: Any) -> np.ndarray:
+    scores = queries @ candidates.T
+    return np.asarray(scores.toarray() if sparse.issparse(scores) else scores)
+
+
+def row_by_row(queries: Any, candidates: Any) -> np.ndarray:
+    return np.ravel(
+        (queries.multiply(candidates) if sparse.issparse(queries) else queries * candidates).sum(axis=1)
+    )
+
+
+def model_scorer(vectors: Vectors, name: str | None) -> Scorer:
+    """By default SDNE's own decoder, and the cosine for any other model."""
+    has_decoder = "decoder" in vectors.manifest.names
+    name = name or ("decoder" if has_decoder else "cosine")
+    if name != "decoder":
+
+        def rows(shard: int) -> np.ndarray:
+            matrix = vectors.read(shard)[0]
+            return unit_rows(matrix) if name == "cosine" else matrix
+
+        return Scorer(name, rows, rows)
+    if not has_decoder:
+        raise InputError("--score decoder needs --model sdne.")
+
+    # The logit of i → j; on an undirected graph, plus that of j → i.
+    def halves(shard: int) -> list[np.ndarray]:
+        return np.hsplit(read_matrix(vectors.manifest.file("decoder", shard)), 2)
+
+    used = 1 if vectors.graph.directed else 2
+    return Scorer(
+        name,
+        lambda shard: np.hstack(halves(shard)[:used]),
+        lambda shard: np.hstack(halves(shard)[::-1][:used]),
+    )
+
+
+def common_neighbours(graph: Graph) -> Scorer:
+    def rows(shard: int) -> sparse.csr_matrix:
+        edges = graph.adjacency(shard)
+        ones = np.ones(len(edges.neighbour), np.float32)
+        return sparse.csr_matrix((ones, (edges.rows, edges.neighbour)), (len(edges.nodes), graph.nodes))
+
+    return Scorer("common_neighbours", rows, rows)

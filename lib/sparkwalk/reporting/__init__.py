@@ -1,0 +1,1 @@
+"""What a run did, in words, charts and one HTML page."""

@@ -1,0 +1,120 @@
+"""The report's charts, as Matplotlib figures."""
+
+import io
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from sparkwalk.reporting.projection import Projection
+
+_MOST_COLOURS = 10
+_BASELINE_STYLES = ("--", ":")
+
+
+def as_png(figure: Figure) -> bytes:
+    image = io.BytesIO()
+    figure.savefig(image, format="png", dpi=144)
+    return image.getvalue()
+
+
+def stage_times(seconds: dict[str, float]) -> Figure:
+    figure, axes = _blank("Time by stage", "seconds", "")
+    axes.bar_label(axes.barh(list(seconds)[::-1], list(seconds.values())[::-1]), fmt="%.1f", padding=3)
+    axes.margins(x=0.12)
+    return figure
+
+
+def loss(values: list[float]) -> Figure:
+    figure, axes = _blank("Training loss", "share of training", "loss per example")
+    axes.plot((np.arange(len(values)) + 0.5) / len(values), values)
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    return figure
+
+
+def roc(result: dict[str, Any]) -> Figure:
+    figure, axes = _blank("Hidden edges against non-edges", "false positive rate", "true positive rate")
+    styles = dict(zip(result["baselines"], _BASELINE_STYLES))
+    for name, area in (result["auc"] | result["baselines"]).items():
+        look: dict[str, Any] = {"color": "grey", "linestyle": styles[name]} if name in styles else {}
+        axes.plot(*result["data"]["roc"][name], label=f"{name.replace('_', ' ')}  {area:.3f}", **look)
+    axes.legend(title="AUC", frameon=False)
+    return figure
+
+
+def f1(result: dict[str, Any]) -> Figure:
+    figure, axes = _blank("Node classification", "share of labelled nodes trained on", "F1")
+    for measure, title in (
+        ("micro_f1", "Micro-F1"),
+        ("macro_f1", "Macro-F1"),
+        ("baseline_micro_f1", "Micro-F1 of the commonest labels"),
+    ):
+        look: dict[str, Any] = {"color": "grey", "linestyle": "--"} if measure.startswith("baseline") else {}
+        spread = list(result["spread"].get(measure, {}).values()) or None
+        axes.errorbar(
+            list(map(float, result[measure])),
+            list(result[measure].values()),
+            spread,
+            marker="o",
+            capsize=3,
+            label=title,
+            **look,
+        )
+    axes.set_ylim(0, 1.03)
+    axes.set_xticks(list(map(float, result["micro_f1"])))
+    axes.xaxis.set_major_formatter(PercentFormatter(1, 0))
+    axes.legend(frameon=False)
+    return figure
+
+
+def precision(result: dict[str, Any]) -> Figure:
+    figure, axes = _blank("Ranking of all pairs", "k", "precision@k")
+    plain = result["baselines"]["common_neighbours"]
+    lines: list[Any] = [
+        (result["data"]["score"], result, {}),
+        ("common neighbours", plain, {"color": "grey", "linestyle": "--"}),
+    ]
+    for name, scores, look in lines:
+        at = scores["precision_at"]
+        axes.semilogx(
+            list(map(int, at)), list(at.values()), marker="o", label=f"{name}  {scores['map']:.3f}", **look
+        )
+    axes.set_ylim(0, 1.03)
+    axes.legend(title="MAP", frameon=False)
+    return figure
+
+
+def scatter(projection: Projection) -> Figure:
+    points, labels = projection.points, np.array(projection.labels)
+    figure, axes = _blank(
+        f"t-SNE of {len(points):,} nodes; KL divergence {projection.divergence:.2f}", "", "", (9, 6)
+    )
+    names, counts = np.unique(labels[labels != ""], return_counts=True)
+    shown = names[np.argsort(-counts, kind="stable")[:_MOST_COLOURS]]
+    rest = ~np.isin(labels, shown)
+    if rest.any():
+        axes.scatter(
+            points[rest, 0],
+            points[rest, 1],
+            s=9,
+            color="lightgrey" if len(shown) else "C0",
+            label="other, or none",
+        )
+    for index, name in enumerate(shown):
+        axes.scatter(points[labels == name, 0], points[labels == name, 1], s=9, color=f"C{index}")
+    if len(shown):
+        # Given outright, and with `$` escaped, since Matplotlib would read `_x` as hidden and `$x$` as mathematics.
+        texts = ["other, or none"] * int(rest.any()) + [name[:40].replace("$", r"\$") for name in shown]
+        figure.legend(axes.collections, texts, loc="outside right center", frameon=False, markerscale=2)
+    axes.set_axis_off()
+    return figure
+
+
+def _blank(title: str, across: str, up: str, size: tuple[float, float] = (5, 3.6)) -> tuple[Figure, Axes]:
+    figure = Figure(figsize=size, layout="constrained")
+    axes = figure.subplots()
+    axes.set(title=title, xlabel=across, ylabel=up)
+    axes.spines[["top", "right"]].set_visible(False)
+    return figure, axes

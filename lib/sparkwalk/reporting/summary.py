@@ -1,0 +1,155 @@
+"""Put what each stage read, dropped and wrote into words, and scores into a table."""
+
+from collections.abc import Callable
+from functools import reduce
+
+from sparkwalk.evaluation.results import Evaluation
+from sparkwalk.stages.progress import StageReport
+from sparkwalk.store.folder import Facts
+
+
+def summarise(reports: list[StageReport]) -> list[tuple[str, str, str]]:
+    """Stage, time and description. Of a stage that ran for each repeat, the first stands for all."""
+    rows = []
+    for stage, model in dict.fromkeys((report.stage, report.facts.get("model")) for report in reports):
+        own = [report for report in reports if (report.stage, report.facts.get("model")) == (stage, model)]
+        facts = own[0].facts
+        if stage == "partition":
+            read = next(report.facts for report in reports if report.stage == "read")
+            facts = {**facts, "repeats": read["usable"] - facts["edges"]}
+        seconds = (
+            "reused"
+            if all(report.reused for report in own)
+            else f"{sum(report.seconds for report in own):.1f} s"
+        )
+        rows.append((stage, seconds, "; ".join(filter(None, _WORDS.get(stage, lambda _: [])(facts)))))
+    return rows
+
+
+def score_table(result: Evaluation) -> list[list[str]]:
+    """A header and rows, of means with their spread."""
+
+    def cell(*path: str) -> str:
+        mean, spread = (
+            reduce(lambda tree, name: tree.get(name, {}), path, tree)
+            for tree in (result.means, result.spread)
+        )
+        return f"{mean:.4f}" + (f" ± {spread:.4f}" if result.spread else "")
+
+    if result.kind == "links":
+        rows = [
+            [name + " (baseline)" * (key == "baselines"), cell(key, name)]
+            for key in result.means
+            for name in result[key]
+        ]
+        return [["scorer", "AUC"], *rows]
+    if result.kind == "classes":
+        ratios = list(result["micro_f1"])
+        return [
+            ["train ratio", *ratios],
+            *([name, *(cell(name, ratio) for ratio in ratios)] for name in result.means),
+        ]
+    paths = {"MAP": ["map"], **{f"precision@{k}": ["precision_at", k] for k in result["precision_at"]}}
+    rows = [
+        [name, cell(*path), cell("baselines", "common_neighbours", *path)] for name, path in paths.items()
+    ]
+    return [["scored by", result.data["score"], "common neighbours"], *rows]
+
+
+def _count(number: int, noun: str, rest: str = "") -> str:
+    """Nothing for none."""
+    plural = noun if number == 1 else noun + ("es" if noun.endswith("s") else "s")
+    return f"{number:,} {plural} {rest}".strip() if number else ""
+
+
+def _unused(facts: Facts) -> str:
+    unused = facts["unused_columns"]
+    return f"not used: {', '.join(unused[:5])}{', …' * (len(unused) > 5)}" if unused else ""
+
+
+def _read(facts: Facts) -> list[str]:
+    weights = {None: "no weights", "count": "weighted by repeats"}
+    return [
+        _count(facts["rows"], "row", "below a header" if facts["header"] else ""),
+        f"{facts['id_type']} ids",
+        weights.get(facts["weight"], f"weights from {facts['weight']}"),
+        _unused(facts),
+        _count(facts["skipped_lines"], "comment or title line", "skipped"),
+        _count(facts["self_loops"], "self-loop", "dropped"),
+        _count(facts["zero_weights"], "zero weight", "dropped"),
+        _count(facts["bad_rows"], "bad row", "skipped"),
+    ]
+
+
+def _train(facts: Facts) -> list[str]:
+    return [
+        f"{facts['model']} in {_count(facts['dimensions'], 'dimension')}",
+        _count(facts["threads"], "thread", f"on {_count(facts['workers'], 'worker')}"),
+        _count(facts.get("resumed_at", 0), "step", "taken from a checkpoint"),
+        facts["transport"] and f"by {facts['transport']}",
+        _count(facts["idle_cores"] or 0, "core", "idle (see --workers, --threads and --shards)"),
+    ]
+
+
+def _split(facts: Facts) -> list[str]:
+    return [
+        f"{facts['hidden']:,} of {_count(facts['edges'], 'edge')} hidden",
+        "more would split a component" if facts["hidden"] < facts["wanted"] else "",
+        _count(facts["non_edges"], "non-edge", "drawn"),
+    ]
+
+
+def _written(facts: Facts) -> list[str]:
+    return [_count(facts["rows"], "row", f"in {facts['path']}")]
+
+
+_WORDS: dict[str, Callable[[Facts], list[str]]] = {
+    "read": _read,
+    "partition": lambda facts: [
+        _count(facts["nodes"], "node"),
+        _count(facts["edges"], "directed edge" if facts["directed"] else "edge"),
+        _count(facts["repeats"], "repeated row", "merged"),
+        _count(facts["nodes"] - facts["linked"], "node", "with no edge"),
+        _count(facts["shards"], "shard"),
+    ],
+    "walk": lambda facts: [_count(facts["walks"], f"{facts['kind']} walk", f"of {facts['length']}")],
+    "sample": lambda facts: [_count(facts["visits"], "visit", "counted")],
+    "pairs": lambda facts: [f"positive and negative sets stored for {_count(facts['episodes'], 'episode')}"],
+    "train": _train,
+    "publish": _written,
+    "export": _written,
+    "split": _split,
+    "read-labels": lambda facts: [
+        _count(facts["blank"], "empty label"),
+        _count(facts["bad_rows"], "bad row", "skipped"),
+    ],
+    "read-features": lambda facts: [
+        _count(facts["rows"], "row"),
+        f"ids from {facts['id_column']}",
+        ", ".join(_count(number, f"{kind} column") for kind, number in facts["columns"].items()),
+        _unused(facts),
+        _count(facts["bad_rows"], "bad row", "skipped"),
+    ],
+    "weigh": lambda facts: [
+        f"{_count(facts['features'], 'feature')} of {_count(facts['ids'], 'id')}",
+        _count(facts["rare_features"], "rarer feature", "left out"),
+    ],
+    "attributes": lambda facts: [
+        _count(facts["given"], "node", "with attributes"),
+        _count(facts["without"], "node", "without"),
+    ],
+    "report": lambda facts: [facts["path"]],
+    "features": lambda facts: [
+        _count(facts["given"], "node", "with features"),
+        _count(facts["estimated"], "node", "estimated from neighbours"),
+        _count(facts["without"], "node", "with none in reach, and so untrained"),
+        _count(facts["unknown_nodes"], "unknown node", "left out"),
+    ],
+    "labels": lambda facts: [
+        _count(facts["labelled"], "node", f"in {_count(len(facts['classes']), 'class')}"),
+        "multi-label" if facts["multi_label"] else "",
+        _count(facts["unknown_nodes"], "unknown node", "left out"),
+        _count(facts["isolated_nodes"], "node", "with no edge left out"),
+        _count(facts["unlabelled_nodes"], "node", "with no label"),
+    ],
+}

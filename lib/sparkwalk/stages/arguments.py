@@ -1,0 +1,87 @@
+"""Check a command's arguments, and combine them with the settings that `OUT` has recorded."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from pyspark.sql import SparkSession
+
+from sparkwalk.errors import InputError
+from sparkwalk.inputs.sources import Source
+from sparkwalk.settings import FRAME, SETTINGS, Changes, HlaneSettings, collect, resolve
+from sparkwalk.stages.progress import Listener
+from sparkwalk.stages.recorded import RECORDED, Request
+from sparkwalk.stages.run import Run
+from sparkwalk.store.folder import RunFolder
+from sparkwalk.store.location import Location
+
+_TABLES = {"features": "features.path", "labels": "labels.path", "initial": "hlane.initial"}
+
+
+def request(
+    edges: "Source | None",
+    out: "Source | None",
+    *,
+    spark: SparkSession | None = None,
+    listener: Listener | None = None,
+    config: "str | os.PathLike[str] | None" = None,
+    set: Mapping[str, Any] | None = None,
+    **arguments: Any,
+) -> Request:
+    if out is None:  # as on the command line, a single place is OUT
+        edges, out = None, edges
+    if not isinstance(out, str | os.PathLike) or not os.fspath(out):
+        raise InputError("OUT must be a path or URI.")
+    frames = {name: arguments[name] for name in _TABLES if hasattr(arguments.get(name), "mapInArrow")}
+    changes = collect(_read_config(config), str(config), set or {}, arguments | dict.fromkeys(frames, FRAME))
+
+    given: dict[str, Any] = {} if edges is None else {"edges": edges}
+    for name, key in _TABLES.items():
+        if key in changes and not (name == "initial" and HlaneSettings(changes[key]).initial_is_model):
+            if Location.of(changes[key]).exists():
+                changes[key] = str(Location.of(changes[key]))
+            given[name] = frames.get(name, changes[key])
+
+    folder = RunFolder(Location.of(out))
+    recorded = folder.read(RECORDED)
+    inherited = _inheritance(recorded["settings"] if recorded and edges is None else {}, changes, given)
+    settings = resolve(changes, inherited)
+    if "features" in given and not settings.train.uses_features:
+        raise InputError(
+            f"--model {settings.train.model} would ignore --features. Add --model gevi-v1, or leave them out."
+        )
+    sessions = (source.sparkSession for source in given.values() if hasattr(source, "sparkSession"))
+    run = Run(folder, settings, listener or Listener(), spark or next(sessions, None))
+    return Request(run, given, inherited | changes, recorded)
+
+
+def _inheritance(recorded: Changes, changes: Changes, given: Mapping[str, Any]) -> Changes:
+    """The recorded settings that still hold."""
+    for name in ("features", "labels"):
+        path = _TABLES[name]
+        if (
+            path in recorded and name in given and changes[path] != recorded[path]
+        ):  # another table has other columns
+            recorded = {key: value for key, value in recorded.items() if not key.startswith(f"{name}.")}
+    if changes.get("train.model", recorded.get("train.model")) != recorded.get("train.model"):
+        recorded = {key: value for key, value in recorded.items() if key != "train.rate"}
+
+    for key, value in changes.items():
+        name, setting = key.partition(".")[0], SETTINGS[key]
+        unread = (
+            name in ("edges", "features", "labels")
+            and name not in given
+            and (name == "edges" or _TABLES[name] in recorded)
+        )
+        before = setting.parse(recorded[key]) if key in recorded else setting.default
+        if unread and key != "edges.skip_bad_rows" and value != before:
+            needed = "EDGES" if name == "edges" else f"--{name}"
+            raise InputError(f"{setting.flag} changes how the {name} are read, so it needs {needed}.")
+    return recorded
+
+
+def _read_config(config: "str | os.PathLike[str] | None") -> bytes:
+    try:
+        return b"" if config is None else Location.of(config).read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read the settings file {config}: {error}") from None

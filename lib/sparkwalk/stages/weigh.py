@@ -1,0 +1,141 @@
+"""Give each id one sparse row of weighted features, whatever the graph.
+
+The rows are cut into parts by id, and every sum adds the parts in order. Features are ordered by their content, not
+their names. So the result is the same to the bit for any form of the table, on any cluster.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyspark.sql import SparkSession
+from pyspark.sql import functions as F
+from scipy import sparse
+
+from sparkwalk.cluster.tasks import map_groups, read_files, run_tasks
+from sparkwalk.errors import InputError
+from sparkwalk.inputs.content import hash_rows
+from sparkwalk.inputs.features import ENTRIES
+from sparkwalk.models.reduction import Sums, Weighting, weigh, weighting
+from sparkwalk.stages.run import Run
+from sparkwalk.store.folder import Facts, Files, Manifest
+from sparkwalk.store.location import Location
+from sparkwalk.store.parts import from_sparse, read_part, to_array, to_sparse, write_part
+
+ENTRIES_PER_PART = 2**21
+MAX_FEATURES = 2**17
+_SUMS = (*Sums._fields, "hash")
+
+
+class _Part(NamedTuple):
+    matrix: Location
+    """Its columns are the rows of `features`."""
+    features: Location
+    rows: int
+    filled: int
+
+
+def weigh_features(run: Run, entries: Manifest) -> Manifest:
+    """Writes `id, columns, values`."""
+
+    def build(folder: Location) -> tuple[Files, Facts]:
+        spark, scratch = run.spark, folder / "scratch"
+        parts = _cut(spark, entries, scratch)
+        if not any(part.filled for part in parts):
+            raise InputError("The feature table has no feature that is not zero.")
+        ((vocabulary, kept, seen),) = run_tasks(spark, lambda _: _vocabulary(parts, folder), [0])
+        names = run_tasks(spark, lambda part: _weighted(part, folder / vocabulary, folder), parts)
+        scratch.delete()
+        return {"weighted": names, "vocabulary": [vocabulary]}, {
+            "ids": sum(part.rows for part in parts),
+            "entries": entries.facts["entries"],
+            "features": kept,
+            "rare_features": seen - kept,
+            "width": kept + 1,
+            "saw_labels": saw_labels,
+        }
+
+    saw_labels = entries.facts.get("saw_labels", False)
+    return run.stage("weigh", [entries.facts["content"], saw_labels], build)
+
+
+def _cut(spark: SparkSession, entries: Manifest, scratch: Location) -> list[_Part]:
+    files, count = entries.files("entries"), math.ceil(entries.facts["entries"] / ENTRIES_PER_PART)
+    if count <= 1:
+        return (
+            run_tasks(spark, lambda _: _tidy(pa.concat_tables(map(read_part, files)), scratch), [0])
+            if count
+            else []
+        )
+    part = F.expr(f"pmod(xxhash64(id), {count})")
+    return map_groups(read_files(spark, files, ENTRIES), part, count, lambda _, table: _tidy(table, scratch))
+
+
+def _tidy(entries: pa.Table, scratch: Location) -> _Part:
+    """One part as a sparse matrix, with its rows in the order of their ids; and sums over its features."""
+    ids = pc.unique(entries["id"]).sort()
+    coded = entries["feature"].combine_chunks().dictionary_encode()
+    row, column, value = (
+        to_array(pc.index_in(entries["id"], ids)),
+        to_array(coded.indices),
+        to_array(entries["value"]),
+    )
+    order = np.argsort(row.astype(np.int64) << 32 | column)
+    row, column, value = row[order], column[order], value[order]
+    again = np.append(False, (np.diff(row) == 0) & (np.diff(column) == 0))
+    if len(clashes := np.flatnonzero(again & (value != np.roll(value, 1)))):
+        node, feature = ids[row[clashes[0]]].as_py(), coded.dictionary[column[clashes[0]]].as_py()
+        what = f"values for {feature!r}" if feature else "feature rows"
+        raise InputError(f"The node {node!r} has two different {what}. Keep one.")
+
+    real = ~again & (value != 0) & np.asarray(pc.not_equal(coded.dictionary, ""))[column]
+    row, column, value, size = row[real], column[real], value[real], len(coded.dictionary)
+    if np.abs(value).max(initial=1) > 1e100 or np.abs(value).min(initial=1) < 1e-150:
+        raise InputError("A feature lies beyond 1e100, or within 1e-150 of zero. Scale the features.")
+    hashes = np.zeros(size, np.uint64)
+    np.add.at(hashes, column, hash_rows([pa.array(hash_rows([ids])[row]), pa.array(value)]))
+    sums = [np.bincount(column, weights, size) for weights in (None, value % 1 != 0, value, value**2)]
+    matrix = sparse.csr_matrix((value, (row, column)), (len(ids), size))
+    features = {"feature": coded.dictionary, **dict(zip(_SUMS, [*sums, hashes]))}
+    return _Part(
+        scratch / write_part(scratch, "matrix", [{"id": ids, **from_sparse(matrix)}]),
+        scratch / write_part(scratch, "features", [features]),
+        len(ids),
+        len(np.unique(row)),
+    )
+
+
+def _vocabulary(parts: list[_Part], folder: Location) -> tuple[str, int, int]:
+    """The commonest features and their weighting; how many those are; and how many there are in all."""
+    table = read_part(parts[0].features)
+    for part in parts[1:]:
+        grouped = pa.concat_tables([table, read_part(part.features)]).group_by("feature", use_threads=False)
+        totals = grouped.aggregate([(name, "sum") for name in _SUMS])
+        table = totals.select(["feature", *(f"{name}_sum" for name in _SUMS)]).rename_columns(
+            ["feature", *_SUMS]
+        )
+    table = table.filter(pc.greater(table["present"], 0))
+    kept = table.sort_by([("present", "descending"), ("hash", "ascending"), ("feature", "ascending")])[
+        :MAX_FEATURES
+    ]
+    sums = Sums(*(to_array(kept[name]) for name in Sums._fields))
+    weights = weighting(sums, sum(part.rows for part in parts), sum(part.filled for part in parts))
+    return (
+        write_part(folder, "vocabulary", [{"feature": kept["feature"], **weights._asdict()}]),
+        len(kept),
+        len(table),
+    )
+
+
+def _weighted(part: _Part, vocabulary: Location, folder: Location) -> str:
+    kept, rows, own = read_part(vocabulary), read_part(part.matrix), read_part(part.features)["feature"]
+    entries = to_sparse(rows, len(own)).tocoo()
+    column = to_array(pc.index_in(own, kept["feature"].combine_chunks()).fill_null(-1))[entries.col]
+    known = column >= 0
+    matrix = sparse.csr_matrix(
+        (entries.data[known], (entries.row[known], column[known])), (part.rows, len(kept))
+    )
+    weights = Weighting(*(to_array(kept[name]) for name in Weighting._fields))
+    return write_part(folder, "weighted", [{"id": rows["id"], **from_sparse(weigh(matrix, weights))}])
