@@ -45,5 +45,7 @@ DATASETS = {
         Dataset("cora", "cora.cites", "cora.content.gz", "cora.content.gz"),
         Dataset("citeseer", "citeseer.cites", "citeseer.content.gz", "citeseer.content.gz"),
         Dataset("pubmed", "edges.tsv.gz", "labels.tsv", "features.tsv.gz"),
+        Dataset("cora_hierarchy", "edges.tsv.gz", "labels.tsv", "features.tsv.gz", {"label_separator": "/"}),
+        Dataset("wikispeedia", "links.tsv.gz", "categories.tsv", "text.tsv.gz", {"label_separator": "."}),
     ]
 }

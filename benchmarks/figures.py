@@ -12,33 +12,32 @@ Results = dict[str, dict[str, Seeds]]
 """By graph, then by method."""
 
 
-def present(protocol: str, results: Results, chart: Path) -> str:
-    figure = Figure(figsize=(3.2 * len(results) + 1.8, 3.4), layout="constrained")
+def present(results: Results, chart: Path) -> str:
+    """The first measure of the results decides what is shown."""
+    figure, tables = Figure(figsize=(3.2 * len(results) + 2.2, 3.4), layout="constrained"), []
     panels = figure.subplots(1, len(results), squeeze=False)[0]
     for panel, (graph, methods) in zip(panels, results.items()):
-        panel.set_title(graph)
         for index, (title, seeds) in enumerate(methods.items()):
-            values = _values(seeds, "auc" if protocol == "links" else "micro_f1")
-            means, spreads = (
-                np.mean(list(values.values()), axis=1),
-                np.std(list(values.values()), axis=1, ddof=1),
-            )
-            places = np.arange(len(values)) + (index - len(methods) / 2 + 0.5) * (
-                0.12 if protocol == "links" else 0
-            )
+            measure = next(iter(seeds[0]))
+            values = np.array(list(_values(seeds, measure).values()))
+            ordered = measure in ("micro_f1", "MAP")
+            places = np.arange(len(values)) + (0 if ordered else (index + 0.5) / len(methods) - 0.5) * 0.6
             panel.errorbar(
-                places, means, spreads, fmt="o" if protocol == "links" else "o-", markersize=4, label=title
+                places,
+                values.mean(axis=1),
+                values.std(axis=1, ddof=1),
+                fmt="o-" if ordered else "o",
+                markersize=4,
+                label=title,
             )
-        panel.set_xticks(range(len(values)), list(map(_heading, values)))
+        panel.set(title=graph, xticks=range(len(values)), xticklabels=_headings(seeds, measure))
         panel.grid(axis="y", alpha=0.3)
         for style, (name, areas) in zip(("--", ":"), _values(seeds, "baselines").items()):
             panel.axhline(float(np.mean(areas)), color="grey", linestyle=style, label=name.replace("_", " "))
-    panels[0].set_ylabel("AUC" if protocol == "links" else "Micro-F1, by share labelled")
+        tables.append({"auc": _links, "micro_f1": _classes}.get(measure, _plain)(graph, methods))
+    panels[0].set_ylabel({"auc": "AUC", "micro_f1": "Micro-F1, by share labelled"}.get(measure, measure))
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside right center", frameon=False)
     figure.savefig(chart, dpi=90)
-    tables = [
-        (_links if protocol == "links" else _classes)(graph, methods) for graph, methods in results.items()
-    ]
     return "\n\n".join([f"![The tables below, as a chart]({chart.name})", *tables])
 
 
@@ -46,8 +45,15 @@ def _values(seeds: Seeds, measure: str) -> dict[str, list[float]]:
     return {name: [scores[measure][name] for scores in seeds] for name in seeds[0].get(measure, {})}
 
 
-def _heading(name: str) -> str:
-    return f"{float(name):.0%}" if name.startswith("0.") else name
+def _headings(seeds: Seeds, measure: str) -> list[str]:
+    return [f"{float(name):.0%}" if measure == "micro_f1" else name for name in seeds[0][measure]]
+
+
+def _plain(graph: str, methods: dict[str, Seeds]) -> str:
+    first = next(iter(methods.values()))
+    measure = next(iter(first[0]))
+    rows = [[title, *map(with_spread, _values(seeds, measure).values())] for title, seeds in methods.items()]
+    return markdown([graph, *_headings(first, measure)], rows)
 
 
 def _links(graph: str, methods: dict[str, Seeds]) -> str:
@@ -69,6 +75,5 @@ def _classes(graph: str, methods: dict[str, Seeds]) -> str:
         last = list(micro)[-1]
         macro = [_values(seeds, measure)[last] for measure in ("macro_f1", "macro_pr_f1")]
         rows.append([title, *map(with_spread, [*micro.values(), *macro])])
-    return markdown(
-        [graph, *map(_heading, micro), f"Macro-F1, {_heading(last)}", "the paper's Macro-F1"], rows
-    )
+    ratios = _headings(seeds, "micro_f1")
+    return markdown([graph, *ratios, f"Macro-F1, {ratios[-1]}", "the paper's Macro-F1"], rows)

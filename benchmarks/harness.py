@@ -6,18 +6,26 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.datasets import WORK, Dataset
+from benchmarks.datasets import ROOT, WORK, Dataset
+from sparkwalk.evaluation.classes import by_ratio, score_classes, split
+from sparkwalk.evaluation.results import Evaluation, Scores
+from sparkwalk.stages.arguments import request
+from sparkwalk.stages.labels import match_labels
 from sparkwalk.stages.pipeline import Inputs
-from sparkwalk.stages.recorded import request
+from sparkwalk.stages.read import read_labels
 from sparkwalk.stages.run import Run
 from sparkwalk.store.folder import Facts, Files
 from sparkwalk.store.graph import Graph
 from sparkwalk.store.location import Location
 from sparkwalk.store.vectors import Vectors, write_vectors
 
+PAGES = ROOT / "docs" / "experiments"
+
 
 def start(dataset: Dataset, **options: Any) -> tuple[Run, Inputs]:
-    features = dataset.features if options.get("model", "skipgram") != "skipgram" else None
+    features = dataset.features if options.get("model", "skipgram") not in ("skipgram", "sdne") else None
+    if options.get("model") == "hlane":
+        options["labels"] = dataset.labels
     asked = request(dataset.edges, WORK / dataset.name, features=features, **dataset.options, **options)
     return asked.run, asked.inputs(record=False)
 
@@ -37,6 +45,21 @@ def peer_vectors(run: Run, graph: Graph, inputs: list[Any], compute: Callable[[]
     return Vectors(run.stage("peer", inputs, build), graph)
 
 
+def class_scores(run: Run, vectors: Vectors, dataset: Dataset) -> Scores:
+    """Means over the run's repeats, by train ratio."""
+    settings, labels = (
+        run.settings.evaluate,
+        match_labels(run, vectors.graph, read_labels(run, dataset.labels)),
+    )
+    ratios, seed = settings.train_ratio or (0.5,), run.settings.run.seed
+    splits = [
+        split(labels.count, ratio, seed, repeat)
+        for repeat in range(settings.repeats or 10)
+        for ratio in ratios
+    ]
+    return Evaluation("classes", by_ratio(score_classes(run, vectors, labels, splits), ratios), {}, {}).means
+
+
 def with_spread(values: Sequence[float], digits: int = 3) -> str:
     spread = f" ± {statistics.stdev(values):.{digits}f}" if len(values) > 1 else ""
     return f"{statistics.fmean(values):.{digits}f}{spread}"
@@ -44,3 +67,11 @@ def with_spread(values: Sequence[float], digits: int = 3) -> str:
 
 def markdown(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
+
+
+def replace_section(page: str, name: str, text: str) -> None:
+    """A page's own words stay; only what lies between two marks is replaced."""
+    print(text, flush=True)
+    file, mark = PAGES / f"{page}.md", f"<!-- {name} -->"
+    before, _, after = file.read_text(encoding="utf-8").split(mark)
+    file.write_text(f"{before}{mark}\n{text}\n{mark}{after}", encoding="utf-8")

@@ -1,20 +1,34 @@
 """The methods that an experiment can name: sparkwalk's own by their settings, and the baselines."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+from scipy.sparse.linalg import LinearOperator, eigsh
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import normalize
 
 from benchmarks.datasets import Dataset
 from benchmarks.harness import peer_vectors, start
 from benchmarks.line import line
 from benchmarks.tadw import tadw
+from sparkwalk.evaluation import f1
+from sparkwalk.evaluation.classes import split
+from sparkwalk.evaluation.logistic import LENGTH
+from sparkwalk.evaluation.results import Scores
 from sparkwalk.models.reduction import unit_rows
+from sparkwalk.settings import Settings
 from sparkwalk.stages.features import match_features
-from sparkwalk.stages.pipeline import learn
+from sparkwalk.stages.hlane import match_attributes
+from sparkwalk.stages.labels import match_labels
+from sparkwalk.stages.pipeline import Inputs, learn
+from sparkwalk.stages.reduce import reduce_features
 from sparkwalk.stages.run import Run
 from sparkwalk.store.graph import Graph
+from sparkwalk.store.parts import read_part, to_sparse
 from sparkwalk.store.vectors import Vectors
 
 SVD_DIMENSIONS = 200
@@ -35,22 +49,95 @@ def adjacency(graph: Graph) -> sparse.csr_matrix:
     return sparse.csr_matrix((weight, (source, target)), (graph.nodes, graph.nodes))
 
 
+def eigenmaps(adjacency: sparse.csr_matrix, dimensions: int, seed: int) -> np.ndarray:
+    """Laplacian eigenmaps (Belkin and Niyogi 2003), without the constant vector of each component."""
+    scale = 1 / np.sqrt(np.maximum(np.ravel(adjacency.sum(axis=1)), 1e-12))
+    normalised = sparse.diags(scale) @ adjacency @ sparse.diags(scale)
+    _, component = connected_components(adjacency)
+    constants = normalize(sparse.csr_matrix((1 / scale, (component, np.arange(len(scale))))))
+    rest = LinearOperator(adjacency.shape, lambda x: normalised @ x - 2 * (constants.T @ (constants @ x)))
+    return (
+        scale[:, None]
+        * eigsh(rest, dimensions, which="LA", tol=1e-3, v0=np.random.default_rng(seed).random(len(scale)))[1]
+    )
+
+
+def stacked_scores(run: Run, inputs: Inputs, initial: Vectors) -> Scores:
+    """Logistic regression on `Z ‖ x`, on HLANE's split. `x` is too wide to be dense, so scikit-learn fits it."""
+    assert inputs.labels
+    assert inputs.features
+    assert run.settings.evaluate.train_ratio
+    labels, graph, (ratio,) = (
+        match_labels(run, inputs.graph, inputs.labels),
+        inputs.graph,
+        run.settings.evaluate.train_ratio,
+    )
+    attributes = match_attributes(run, graph, inputs.features)
+    x = sparse.vstack(
+        [
+            to_sparse(read_part(file), inputs.features.facts["width"])
+            for file in attributes.files("attributes")
+        ],
+        "csr",
+    )
+    x = x[np.argsort(np.concatenate([graph.nodes_of(shard) for shard in range(graph.shards)]))]
+    nodes, marks = labels.read()
+    both = sparse.hstack([unit_rows(whole(graph, lambda shard: initial.read(shard)[0])), x], "csr")[nodes] * (
+        LENGTH / 2**0.5
+    )
+    train, test = (
+        side.holds(np.arange(len(nodes))) for side in split(len(nodes), ratio, run.settings.run.seed, 0)
+    )
+    truth = marks.toarray()
+    if labels.multi_label:
+        scores = np.full(truth[test].shape, -np.inf)
+        for label in np.flatnonzero(truth[train].any(axis=0)):
+            model = LogisticRegression(solver="liblinear", dual=True, tol=0.1, random_state=0)
+            scores[:, label] = model.fit(both[train], truth[train, label]).decision_function(both[test])
+    else:
+        scores = (
+            LogisticRegression(max_iter=500)
+            .fit(both[train], truth[train].argmax(axis=1))
+            .decision_function(both[test])
+        )
+
+    def micro(chosen: np.ndarray) -> dict[str, float]:
+        wanted = truth[test][:, chosen]
+        return {
+            str(ratio): f1.summarise(f1.count(f1.best_labels(scores[:, chosen], wanted), wanted), True)[
+                "micro_f1"
+            ]
+        }
+
+    depths = range(1, labels.depths.max() + 1) if labels.depths.max() > 1 else []
+    return {
+        "micro_f1": micro(labels.depths > 0),
+        **{f"level_{depth}_micro_f1": micro(labels.depths == depth) for depth in depths},
+    }
+
+
 def baseline(name: str, dataset: Dataset, run: Run, graph: Graph) -> Vectors:
     seed = run.settings.run.seed
 
     def svd() -> np.ndarray:
         other, inputs = start(dataset, model="gevi-v1", dimensions=SVD_DIMENSIONS)
         assert inputs.features
-        return whole(graph, match_features(other, graph, inputs.features).read)
+        return whole(graph, match_features(other, graph, reduce_features(other, inputs.features)).read)
 
     def with_svd() -> np.ndarray:
-        vectors = learn(run, graph)
+        vectors = learn(run, Inputs(graph))
         return np.hstack([unit_rows(whole(graph, lambda shard: vectors.read(shard)[0])), svd()])
 
     baselines: dict[str, Callable[[], Any]] = {
         "line": lambda: line(adjacency(graph), run.settings.train.dimensions, seed),
+        "eigenmaps": lambda: eigenmaps(adjacency(graph), run.settings.train.dimensions, seed),
         "svd": svd,
         "with_svd": with_svd,
         "tadw": lambda: tadw(adjacency(graph), svd(), seed),
     }
-    return peer_vectors(run, graph, [name, graph.manifest.key, repr(run.settings)], baselines[name])
+    return peer_vectors(
+        run,
+        graph,
+        [name, graph.manifest.key, repr(replace(run.settings, evaluate=Settings().evaluate))],
+        baselines[name],
+    )

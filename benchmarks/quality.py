@@ -1,7 +1,6 @@
 """Skip-gram beside gensim: the same walks, the same splits, the same evaluator."""
 
 import argparse
-import statistics
 import tempfile
 from collections.abc import Iterator
 
@@ -9,14 +8,11 @@ import numpy as np
 
 from benchmarks import word2vec
 from benchmarks.datasets import DATASETS, Dataset
-from benchmarks.harness import markdown, peer_vectors, start, with_spread
+from benchmarks.harness import class_scores, markdown, peer_vectors, start, with_spread
 from sparkwalk.cluster.resources import machine_cores
-from sparkwalk.evaluation.classes import score_classes
 from sparkwalk.evaluation.holdout import hold_out
 from sparkwalk.evaluation.links import HIDDEN_SHARE, score_links
-from sparkwalk.stages.labels import match_labels
-from sparkwalk.stages.pipeline import learn
-from sparkwalk.stages.read import read_labels
+from sparkwalk.stages.pipeline import Inputs, learn
 from sparkwalk.stages.run import Run
 from sparkwalk.stages.walk import walk
 from sparkwalk.store.graph import Graph
@@ -41,19 +37,15 @@ def gensim_vectors(run: Run, graph: Graph) -> Vectors:
 
 def measure(dataset: Dataset, kind: str, seed: int) -> Iterator[dict[str, float]]:
     """sparkwalk's figures, then gensim's."""
-    run, inputs = start(dataset, walk=kind, seed=seed, train_ratio=0.5)
+    run, inputs = start(dataset, walk=kind, seed=seed)
     graph = inputs.graph
-    for method in (learn, gensim_vectors):
+    for method in (lambda run, graph: learn(run, Inputs(graph)), gensim_vectors):
         if dataset.label_file:
-            labels = match_labels(run, graph, read_labels(run, dataset.labels))
-            repeats = score_classes(run, method(run, graph), labels, 10)
-            yield {
-                title: statistics.fmean(scores[name]["0.5"] for scores in repeats)
-                for title, name in (("Micro-F1", "micro_f1"), ("Macro-F1", "macro_f1"))
-            }
+            scores = class_scores(run, method(run, graph), dataset)
+            yield {"Micro-F1": scores["micro_f1"]["0.5"], "Macro-F1": scores["macro_f1"]["0.5"]}
         else:
             holdout = hold_out(run, graph, HIDDEN_SHARE, 0)
-            areas = score_links(run, holdout, method(run, holdout.kept(run)))["auc"]
+            areas = score_links(run, holdout, method(run, holdout.kept(run)))[0]["auc"]
             yield {"best AUC": max(areas.values()), "Hadamard AUC": areas["hadamard"]}
 
 

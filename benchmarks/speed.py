@@ -16,7 +16,7 @@ from benchmarks.datasets import DATASETS, ROOT, Dataset
 from benchmarks.harness import markdown
 from benchmarks.processes import measure
 from sparkwalk.cluster.resources import machine_cores
-from sparkwalk.stages.recorded import request
+from sparkwalk.stages.arguments import request
 from sparkwalk.stages.walk import walk
 
 PEERS = ROOT / ".venv-peers" / "bin"
