@@ -30,7 +30,7 @@ $(VENV)/.product: pyproject.toml conf/constraints.txt
 	touch $@
 
 $(VENV)/.development: $(VENV)/.product conf/install-horovod.sh
-	$(PIP) --editable '.[dev]'
+	$(PIP) --editable '.[spark,torch,dev]'
 	conf/install-horovod.sh $(BIN)/python
 	touch $@
 

@@ -6,7 +6,7 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
 
 import sparkwalk
-from graphs import QUICK, matrix_of, published, snapshot, write_edges
+from graphs import QUICK, matrix_of, planted, published, snapshot, write_edges
 from sparkwalk import InputError, SparkwalkError
 
 
@@ -42,6 +42,13 @@ def test_a_large_star_trains_stably(spark, out):
     lengths = np.linalg.norm(matrix_of(published(out)), axis=1)
     assert len(lengths) == 100_001
     assert 0 < lengths.min() <= lengths.max() < 20
+
+
+@pytest.mark.parametrize("walk", ["rw", "mhrw"])
+def test_tiny_components_beside_a_hub_train_stably(tmp_path, out, walk):
+    edges = [(0, leaf) for leaf in range(1, 300)] + [(node, node + 1) for node in range(300, 600, 2)]
+    sparkwalk.embed(write_edges(tmp_path / "e.csv", edges + planted(60, 1, 0, 0.9)), out, walk=walk)
+    assert np.linalg.norm(matrix_of(published(out)), axis=1).max() < 15
 
 
 def test_stages_go_on_from_what_was_recorded_and_skip_what_is_done(communities, tmp_path, out):
@@ -87,7 +94,7 @@ def test_diverged_training_is_an_error_and_leaves_the_earlier_vectors(communitie
     sparkwalk.embed(communities[0], out, **QUICK)
     before = snapshot(out / "embeddings")
     with pytest.raises(InputError, match="diverged"):
-        sparkwalk.embed(out, learning_rate=1e38, weight_decay=0)
+        sparkwalk.embed(out, learning_rate=50, walks_per_node=60, weight_decay=0)
     assert snapshot(out / "embeddings") == before
 
 

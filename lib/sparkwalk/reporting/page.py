@@ -29,7 +29,7 @@ _STYLE = """
 .sparkwalk table { border-collapse: collapse; font-variant-numeric: tabular-nums }
 .sparkwalk td, .sparkwalk th { text-align: left; vertical-align: top; padding: .15em 1.2em .15em 0 }
 .sparkwalk td:not(:last-child) { white-space: nowrap }
-.sparkwalk img { max-width: 100% }
+.sparkwalk img { max-width: 100%; margin-top: 1em }
 .sparkwalk .row { display: flex; flex-wrap: wrap; gap: 2em; align-items: center }
 """
 

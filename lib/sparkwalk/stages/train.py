@@ -23,6 +23,9 @@ from sparkwalk.store.vectors import Vectors, write_vectors
 
 R = TypeVar("R")
 
+_SOUND = 100
+"""Trained entries are about 1. A rate that is too high sends them far beyond this, though seldom to infinity."""
+
 
 def train_skipgram(run: Run, sets: SampleSets) -> Vectors:
     settings, graph = run.settings, sets.graph
@@ -96,7 +99,7 @@ def _train(
         own = own_shards(graph.shards, transport)
         rows, schedule = first_rows(own), skipgram.schedule(sets.visits(), sets.episodes, settings)
         losses = train_grid(rows, sets.open(), schedule, transport, threads, progress)
-        if not all(np.abs(shard).max() < 1e6 for shard in rows.centres):
+        if not all(np.abs(shard).max() < _SOUND for shard in rows.centres):
             return [], [np.nan]
         shards = zip(own, rows.centres[:, :, :dimensions], rows.contexts[:, :, :dimensions])
         return [
