@@ -32,6 +32,7 @@ def present(results: Results, chart: Path) -> str:
             )
         panel.set(title=graph, xticks=range(len(values)), xticklabels=_headings(seeds, measure))
         panel.grid(axis="y", alpha=0.3)
+        panel.tick_params(labelsize=8)
         for style, (name, areas) in zip(("--", ":"), _values(seeds, "baselines").items()):
             panel.axhline(float(np.mean(areas)), color="grey", linestyle=style, label=name.replace("_", " "))
         tables.append({"auc": _links, "micro_f1": _classes}.get(measure, _plain)(graph, methods))
