@@ -60,7 +60,9 @@ def _plain(graph: str, methods: dict[str, Seeds]) -> str:
 def _links(graph: str, methods: dict[str, Seeds]) -> str:
     rows = []
     for title, seeds in methods.items():
-        times = [with_spread(values, 0) for values in _values(seeds, "time").values()]
+        times = [
+            with_spread(values, 0 if min(values) > 20 else 1) for values in _values(seeds, "time").values()
+        ]
         rows.append([title, *map(with_spread, _values(seeds, "auc").values()), *(times or [""])])
     plain = "; ".join(
         f"{name.replace('_', ' ')} {with_spread(areas)}"
