@@ -90,8 +90,10 @@ def test_nothing_of_the_users_is_deleted(communities, tmp_path, out):
     assert snapshot(out / "embeddings") == before
 
 
-def test_diverged_training_is_an_error_and_leaves_the_earlier_vectors(communities, out):
-    sparkwalk.embed(communities[0], out, **QUICK)
+def test_diverged_training_is_an_error_and_leaves_the_earlier_vectors(tmp_path, out):
+    # It takes a hub: among like nodes, the bound on each step holds even an absurd rate in check.
+    edges = planted(300, 3, seed=1) + [(0, leaf) for leaf in range(1, 400)]
+    sparkwalk.embed(write_edges(tmp_path / "e.csv", edges), out, walk="rw", **QUICK)
     before = snapshot(out / "embeddings")
     with pytest.raises(InputError, match="diverged"):
         sparkwalk.embed(out, learning_rate=50, walks_per_node=60, weight_decay=0)
