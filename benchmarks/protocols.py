@@ -20,8 +20,8 @@ from sparkwalk.evaluation.scorers import common_neighbours, model_scorer
 from sparkwalk.kernels.random import stream
 from sparkwalk.kernels.walks import walk
 from sparkwalk.stages.pipeline import Inputs, learn
-from sparkwalk.stages.replica import replicate
 from sparkwalk.stages.run import Run
+from sparkwalk.stages.tables import replicate
 from sparkwalk.store.graph import Graph
 from sparkwalk.store.vectors import Vectors
 

@@ -9,7 +9,7 @@ import numpy as np
 from benchmarks import word2vec
 from benchmarks.datasets import DATASETS, Dataset
 from benchmarks.harness import class_scores, markdown, peer_vectors, start, with_spread
-from sparkwalk.cluster.resources import machine_cores
+from sparkwalk.cluster.machine import machine_cores
 from sparkwalk.evaluation.holdout import hold_out
 from sparkwalk.evaluation.links import HIDDEN_SHARE, score_links
 from sparkwalk.stages.pipeline import Inputs, learn

@@ -15,7 +15,7 @@ import numpy as np
 from benchmarks.datasets import DATASETS, ROOT, Dataset
 from benchmarks.harness import markdown
 from benchmarks.processes import measure
-from sparkwalk.cluster.resources import machine_cores
+from sparkwalk.cluster.machine import machine_cores
 from sparkwalk.stages.arguments import request
 from sparkwalk.stages.walk import walk
 

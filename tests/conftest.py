@@ -61,3 +61,10 @@ def words(tmp_path_factory):
         (nodes[row], f"w{column}", 1) for row, column in np.argwhere(random.random(chance.shape) < chance)
     ]
     return write_edges(tmp_path_factory.mktemp("words") / "words.csv", rows)
+
+
+@pytest.fixture(scope="session")
+def root():
+    """CI always runs these."""
+    if os.geteuid() and not os.environ.get("CI"):
+        pytest.skip("network namespaces and mounts need root")

@@ -1,5 +1,8 @@
 """Graphs to test on, and ways to look at what a run made of them."""
 
+import glob
+import time
+
 import numpy as np
 import pyarrow.parquet as pq
 
@@ -74,3 +77,10 @@ def matrix_of(table, column="vector"):
 
 def snapshot(folder):
     return {file.name: file.read_bytes() for file in folder.iterdir()}
+
+
+def await_file(folder, pattern):
+    deadline = time.monotonic() + 180
+    while not glob.glob(f"{folder}/{pattern}"):
+        assert time.monotonic() < deadline, f"no {pattern} in {folder}"
+        time.sleep(0.02)

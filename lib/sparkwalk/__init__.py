@@ -8,8 +8,11 @@ from sparkwalk.errors import InputError, SparkwalkError
 if TYPE_CHECKING:
     from sparkwalk.api import (
         Evaluation,
+        Forecast,
         Listener,
         Summary,
+        clean,
+        dry_run,
         embed,
         encode,
         evaluate_classes,
@@ -30,10 +33,13 @@ __version__ = "0.1.0"
 
 __all__ = [
     "Evaluation",
+    "Forecast",
     "InputError",
     "Listener",
     "SparkwalkError",
     "Summary",
+    "clean",
+    "dry_run",
     "embed",
     "encode",
     "evaluate_classes",

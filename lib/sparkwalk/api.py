@@ -24,7 +24,10 @@ from sparkwalk.evaluation.results import Evaluation
 from sparkwalk.evaluation.similar import nearest
 from sparkwalk.inputs.sources import Source
 from sparkwalk.stages.arguments import request
+from sparkwalk.stages.clean import clean as clean_folder
+from sparkwalk.stages.costs import Forecast
 from sparkwalk.stages.export import sample_rows, walk_rows, write_rows, write_word2vec
+from sparkwalk.stages.forecast import STAGES
 from sparkwalk.stages.pipeline import Inputs, run_until, walker
 from sparkwalk.stages.progress import Listener, StageReport
 from sparkwalk.stages.publish import embeddings_of, published, vector_rows
@@ -39,7 +42,7 @@ from sparkwalk.store.results import EMBEDDINGS, check_replaceable
 if TYPE_CHECKING:
     from sparkwalk.reporting.page import Report
 
-__all__ = ["Evaluation", "Listener", "StageReport", "Summary"]
+__all__ = ["Evaluation", "Forecast", "Listener", "StageReport", "Summary"]
 
 Place: TypeAlias = "str | os.PathLike[str]"
 
@@ -83,6 +86,22 @@ def train(edges: "Source | None" = None, out: "Place | None" = None, **options: 
 def publish(edges: "Source | None" = None, out: "Place | None" = None, **options: Any) -> Summary:
     """Run every stage, as `embed` does, and give the summary."""
     return Summary(_until("publish", edges, out, options).reports)
+
+
+def dry_run(
+    edges: "Source | None" = None, out: "Place | None" = None, until: str = "publish", **options: Any
+) -> Forecast:
+    """The time, memory and disk that the stages `until` one would take. It reads the edges, and writes nothing."""
+    if until not in STAGES:
+        raise InputError(f"`until` takes one of {', '.join(STAGES)}, not {until!r}.")
+    return request(edges, out, **options).dry_run(until)
+
+
+def clean(out: Place, **options: Any) -> Summary:
+    """Delete intermediate files. The published model, the recorded inputs and the results stay."""
+    run = request(None, out, **options).run
+    clean_folder(run)
+    return Summary(run.reports)
 
 
 def load(out: Place, **options: Any) -> DataFrame:
@@ -148,7 +167,7 @@ def export(what: str, out: Place, destination: Place, **options: Any) -> Summary
         raise InputError(f"Export walks, samples or word2vec, not {what!r}.")
     elif run := walker(asked.run):
         check_replaceable(place, what)
-        graph = asked.inputs(record=False).graph
+        graph = asked.inputs(record=False, until="walk").graph
         walks = walk_stage(run, graph)
         rows = (
             walk_rows(run, graph, walks)
@@ -161,7 +180,7 @@ def export(what: str, out: Place, destination: Place, **options: Any) -> Summary
     return Summary(asked.run.reports)
 
 
-def _evaluate(protocol: Callable[[Run, Inputs], Evaluation], asked: Request, **needs: bool) -> Evaluation:
+def _evaluate(protocol: Callable[[Run, Inputs], Evaluation], asked: Request, **needs: Any) -> Evaluation:
     with asked.undone_if_refused():
         return protocol(asked.run, asked.inputs(record="edges" in asked.given, **needs))
 
@@ -171,5 +190,5 @@ def _until(stage: str, edges: "Source | None", out: "Place | None", options: dic
     if stage == "publish":
         check_replaceable(embeddings_of(asked.run.folder), EMBEDDINGS)
     with asked.undone_if_refused():
-        run_until(stage, asked.run, asked.inputs(record=True))
+        run_until(stage, asked.run, asked.inputs(record=True, until=stage))
     return asked.run

@@ -12,7 +12,7 @@ NODES = 12
 def literal_loss(network, x, settings):
     """The paper's formula, on dense matrices."""
     w = {name: value.astype(float) for name, value in descent.weights_of(network).items()}
-    y = np.tanh(np.tanh(x @ w["first"] + w["first_bias"]) @ w["encoder.0.weight"].T + w["encoder.0.bias"])
+    y = np.tanh(x @ w["first"] + w["first_bias"]) @ w["encoder.0.weight"].T + w["encoder.0.bias"]
     logits = np.tanh(y @ w["decoder.0.weight"].T + w["decoder.0.bias"]) @ w["last"].T + w["last_bias"]
     second = (((1 / (1 + np.exp(-logits)) - x) * np.where(x > 0, settings.beta, 1)) ** 2).sum()
     first = sum(x[i, j] * ((y[i] - y[j]) ** 2).sum() for i in range(NODES) for j in range(NODES))

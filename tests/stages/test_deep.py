@@ -7,7 +7,7 @@ import sparkwalk
 from graphs import QUICK, ids_of, matrix_of, planted, published, start, write_edges
 from sparkwalk import InputError
 from sparkwalk.evaluation.classes import split
-from sparkwalk.stages import deep
+from sparkwalk.stages import run
 from sparkwalk.store.checkpoints import Checkpoints
 
 
@@ -41,9 +41,9 @@ def test_workers_take_the_same_steps_as_one_and_a_shape_repeats(communities, tmp
 
 
 class Interrupted(Checkpoints):
-    def save(self, step, arrays):
-        super().save(step, arrays)
-        if step == 7:
+    def commit(self, mark, note):
+        super().commit(mark, note)
+        if mark.step == 7:
             raise RuntimeError("the machine was lost")
 
 
@@ -51,7 +51,7 @@ def test_an_interrupted_run_resumes_to_the_same_bits(communities, tmp_path, out,
     cloudpickle.register_pickle_by_value(request.module)
     options = model | {"epochs": 3, "threads": 1, "checkpoint_interval": 0}
     with monkeypatch.context() as patch:
-        patch.setattr(deep, "Checkpoints", Interrupted)
+        patch.setattr(run, "Checkpoints", Interrupted)
         with pytest.raises(Exception, match="the machine was lost"):
             sparkwalk.publish(communities[0], out, **options)
     assert sparkwalk.publish(out)["train"]["resumed_at"] == 7

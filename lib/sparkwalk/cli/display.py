@@ -10,8 +10,9 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Column, Table
 from rich.text import Text
 
-from sparkwalk.api import Evaluation, Listener, StageReport, Summary
-from sparkwalk.reporting.summary import score_table, summarise
+from sparkwalk.api import Evaluation, Forecast, Listener, StageReport, Summary
+from sparkwalk.reporting.summary import summarise
+from sparkwalk.reporting.tables import forecast_table, forecast_words, score_table
 
 
 class Display(Listener):
@@ -47,6 +48,9 @@ class Display(Listener):
                 table.add_row(*map(Text, row))
             _print(self._console, table)
 
+    def expects(self, forecast: Forecast) -> None:
+        self._console.print(Text(forecast_words(forecast)))
+
     def started(self, stage: str) -> None:
         self._bars.remove_task(self._task)
         self._task, self._quarters = self._bars.add_task(stage, total=None), 0
@@ -69,6 +73,12 @@ def show_result(result: Any, as_json: bool) -> None:
     rows: list[list[str]] = []
     if isinstance(result, Evaluation):
         value, rows = result.to_dict(), score_table(result)
+    elif isinstance(result, Forecast):
+        costs = [
+            {name: getattr(cost, name) for name in ("stage", "seconds", "memory", "disk")}
+            for cost in result.costs
+        ]
+        value, rows = asdict(result) | {"costs": costs}, forecast_table(result)
     elif isinstance(result, Summary):
         value = asdict(result)
     elif hasattr(result, "html"):

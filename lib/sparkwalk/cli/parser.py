@@ -17,22 +17,29 @@ class _Verb:
     function: str
     places: str
     help: str
+    until: str | None = None
+    """The last stage that it may build."""
 
 
 _VERBS = {
-    "embed": _Verb("publish", "[EDGES] OUT", "run every stage, and write OUT/embeddings"),
-    "partition": _Verb("partition", "[EDGES] OUT", "clean the edges, and cut the graph into shards"),
-    "walk": _Verb("walk", "[EDGES] OUT", "stop after the walks"),
-    "sample": _Verb("sample", "[EDGES] OUT", "stop after the positive and negative sets"),
-    "train": _Verb("train", "[EDGES] OUT", "stop after training"),
-    "publish": _Verb("publish", "[EDGES] OUT", "finish the stages, and write OUT/embeddings"),
-    "evaluate links": _Verb("evaluate_links", "[EDGES] OUT", "hide edges, embed the rest, and report AUC"),
-    "evaluate classes": _Verb("evaluate_classes", "[EDGES] OUT", "predict --labels, and report F1"),
+    "embed": _Verb("publish", "[EDGES] OUT", "run every stage, and write OUT/embeddings", "publish"),
+    "partition": _Verb(
+        "partition", "[EDGES] OUT", "clean the edges, and cut the graph into shards", "partition"
+    ),
+    "walk": _Verb("walk", "[EDGES] OUT", "stop after the walks", "walk"),
+    "sample": _Verb("sample", "[EDGES] OUT", "stop after the positive and negative sets", "sample"),
+    "train": _Verb("train", "[EDGES] OUT", "stop after training", "train"),
+    "publish": _Verb("publish", "[EDGES] OUT", "finish the stages, and write OUT/embeddings", "publish"),
+    "evaluate links": _Verb(
+        "evaluate_links", "[EDGES] OUT", "hide edges, embed the rest, and report AUC", "train"
+    ),
+    "evaluate classes": _Verb("evaluate_classes", "[EDGES] OUT", "predict --labels, and report F1", "train"),
     "evaluate ranking": _Verb(
-        "evaluate_ranking", "[EDGES] OUT", "rank all pairs, and report precision@k and MAP"
+        "evaluate_ranking", "[EDGES] OUT", "rank all pairs, and report precision@k and MAP", "train"
     ),
     "similar": _Verb("similar", "OUT NODE", "list the -k nearest nodes"),
     "report": _Verb("report", "OUT", "write OUT/report.html"),
+    "clean": _Verb("clean", "OUT", "delete intermediate files, and keep the published model"),
     "encode": _Verb("encode", "EDGES OUT DEST", "embed the new nodes of EDGES with a published SDNE"),
     "export": _Verb("export", "walks|samples|word2vec OUT DEST", "write them in your own ids"),
 }
@@ -57,7 +64,13 @@ def parse(arguments: Sequence[str] | None) -> Command:
     parser = _build()
     parsed, unknown = parser.parse_known_intermixed_args(arguments)
     if flags := [word.partition("=")[0] for word in unknown if word.startswith("-")]:
-        known = [setting.flag for setting in SETTINGS.values()] + ["--config", "--set", "--json", "--quiet"]
+        known = [setting.flag for setting in SETTINGS.values()] + [
+            "--config",
+            "--set",
+            "--dry-run",
+            "--json",
+            "--quiet",
+        ]
         raise InputError(f"There is no flag {flags[0]}. Did you mean {_nearest(flags[0], known)}?")
     options = vars(parsed)
     words = options.pop("words") + unknown
@@ -80,6 +93,10 @@ def parse(arguments: Sequence[str] | None) -> Command:
     elif name != "similar":
         raise InputError("Only `similar` takes -k.")
     json, quiet = options.pop("json"), options.pop("quiet")
+    if options.pop("dry_run"):
+        if not verb.until:
+            raise InputError(f"`{name}` has no --dry-run.")
+        return Command("dry_run", places, options | {"until": verb.until}, json, quiet)
     return Command(verb.function, places, options, json, quiet)
 
 
@@ -105,6 +122,9 @@ def _build() -> argparse.ArgumentParser:
         "--set", metavar="SECTION.KEY=VALUE", action="append", default=[], help="Any setting."
     )
     parser.add_argument("-k", type=int, help="How many nodes `similar` lists. [10]")
+    parser.add_argument(
+        "--dry-run", action="store_true", help="Only print the time, memory and disk that the run would take."
+    )
     parser.add_argument("--json", action="store_true", help="Print the result as one JSON object.")
     parser.add_argument("--quiet", action="store_true", help="No progress bars, and no summary.")
     groups: dict[str, Any] = {}

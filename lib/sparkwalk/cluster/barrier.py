@@ -9,36 +9,50 @@ import psutil
 import pyarrow as pa
 from pyspark import BarrierTaskContext
 from pyspark.sql import SparkSession
+from threadpoolctl import threadpool_limits
 
+from sparkwalk.cluster.failures import supervised
 from sparkwalk.cluster.meeting import Meeting
-from sparkwalk.cluster.resources import Shape, machine_cores
+from sparkwalk.cluster.shape import Shape
+from sparkwalk.cluster.signals import Signals
 from sparkwalk.cluster.tasks import RESULT, numbered, pack, run_tasks, unpack
 from sparkwalk.errors import SparkwalkError
 from sparkwalk.models.transport import Alone, Transport
+from sparkwalk.store.location import Location
 
 R = TypeVar("R")
 
 
-def launch(spark: SparkSession, shape: Shape, work: Callable[[Transport, int], R]) -> list[R]:
-    """Call `work(transport, threads)` on every worker, and give the results by rank."""
+def launch(spark: SparkSession, shape: Shape, scratch: Location, work: Callable[[Transport], R]) -> list[R]:
+    """Call `work(transport)` on every worker, and give the results by rank."""
     if shape.workers == 1:
-        return run_tasks(spark, lambda _: work(Alone(), shape.threads or machine_cores()), [0])
+        return run_tasks(spark, lambda _: work(Alone()), [0])
 
     def task(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for _ in batches:
             pass
+        if not signals.wanted:
+            return
         context = BarrierTaskContext.get()
         rank = context.partitionId()
         host = context.getTaskInfos()[rank].address.rpartition(":")[0]
         address = "127.0.0.1" if shape.local else socket.gethostbyname(host)
-        hosts = context.allGather(address)
-        meeting = Meeting(rank, hosts, _interface(address), shape.timeout, context.allGather)
-        threads = shape.threads or max(1, machine_cores() // hosts.count(address))
-        # An error must fail the task: that is what makes Spark end the workers that wait for it.
-        with _connect(shape.transport, meeting) as transport:
-            yield pack(work(transport, threads))
+        meeting = Meeting(
+            rank, context.allGather(address), _interface(address), shape.timeout, context.allGather
+        )
+        # An error must fail the task: that is what makes Spark end the workers that wait for it, and try again.
+        with (
+            _connect(shape.transport, meeting) as transport,
+            signals.sent(pulse=rank == 0),
+            threadpool_limits(1),
+        ):
+            result = work(transport)
+        yield pack(result)
 
-    return unpack(numbered(spark, shape.workers).mapInArrow(task, RESULT, barrier=True).collect())
+    with Signals(scratch, shape.workers, shape.timeout) as signals:
+        # Spark retries a failed barrier stage only if another follows it.
+        stage = numbered(spark, shape.workers).mapInArrow(task, RESULT, barrier=True).repartition(1)
+        return unpack(supervised(spark, stage.collect, signals.check, 0.5 if scratch.can_rename else 5))
 
 
 def _connect(transport: str | None, meeting: Meeting) -> AbstractContextManager[Transport]:

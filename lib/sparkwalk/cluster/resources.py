@@ -1,88 +1,118 @@
-"""What the cluster offers, and how many workers and threads to train with."""
+"""Find out what the cluster offers, and whether its executors can reach the run folder."""
 
-import os
 import re
+import socket
+import time
 from dataclasses import dataclass
-from importlib.util import find_spec
 
 from pyspark.sql import SparkSession
 
-from sparkwalk.errors import InputError
+from sparkwalk.cluster.failures import explained, supervised
+from sparkwalk.cluster.machine import Machine, machine_cores, this_machine
+from sparkwalk.cluster.session import is_connect, spark_property
+from sparkwalk.cluster.tasks import run_tasks
+from sparkwalk.errors import InputError, SparkwalkError
 from sparkwalk.settings import ClusterSettings
+from sparkwalk.store.location import Location
 
-# Below this, a thread would spend longer starting and waiting for the others than training.
-_PAIRS_PER_THREAD = 2e5
-_PAIRS_PER_WORKER = 1e9
+_PROBES = 16
+_JVM_BYTES = 2**29
+"""The least that a JVM keeps from Python."""
+_REGISTRATION_SECONDS = 20
 
 
 @dataclass(frozen=True)
 class Resources:
     local: bool
+    executors: int
+    executor_cores: int
     slots: int | None
     """How many tasks can run at once; None where the session cannot tell."""
-    cores: int | None
-    executor_cores: int | None
     dynamic: bool
+    memory: float
+    """Bytes that the Python tasks of one executor may use together."""
+    scratch: float
+    """Free bytes on an executor's own disk."""
+
+    @property
+    def cores(self) -> int:
+        return self.executors * self.executor_cores
 
 
-@dataclass(frozen=True)
-class Shape:
-    workers: int
-    threads: int | None
-    """None leaves it to each worker, which then shares its machine's cores with its neighbours."""
-    transport: str | None
-    local: bool
-    timeout: int
+def survey(spark: SparkSession, settings: ClusterSettings, mark: Location | None) -> Resources:
+    """`mark` is a file that every executor must see."""
+    master, task_cpus = (
+        spark_property(spark, "spark.master"),
+        int(spark_property(spark, "spark.task.cpus") or 1),
+    )
+    local = re.fullmatch(r"local(?:\[(\d+|\*).*\])?", master)
+    dynamic = not local and spark_property(spark, "spark.dynamicAllocation.enabled").lower() == "true"
+    if local and not is_connect(spark):
+        found = {("", this_machine().scratch): (this_machine(), machine_cores())}
+    else:
+        found = _probe(spark, settings, mark, dynamic)
+    machines, cores = zip(*found.values())
+
+    executors, executor_cores, total = len(machines), min(cores), None
+    if local:
+        total = executor_cores if local[1] == "*" else int(local[1] or 1)
+        executors, executor_cores = 1, min(total, executor_cores)
+    else:
+        total = None if dynamic or is_connect(spark) else spark.sparkContext.defaultParallelism
+        given = int(spark_property(spark, "spark.executor.cores") or master.startswith(("yarn", "k8s")))
+        executor_cores = given or min(executor_cores, max(1, total // executors) if total else executor_cores)
+        executors = max(executors, (total or 0) // executor_cores) if given else executors
+
+    heap = _JVM_BYTES if local else _bytes(spark_property(spark, "spark.executor.memory") or "1g")
+    memory = min(machine.memory for machine in machines)
+    return Resources(
+        bool(local),
+        executors,
+        executor_cores,
+        total and total // task_cpus,
+        dynamic,
+        # A heap is seldom full while Python is busy, and may have been set with no thought of Python.
+        settings.memory * 1e9 if settings.memory else max(memory - heap, memory / 4),
+        min(machine.free_disk for machine in machines),
+    )
 
 
-def machine_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def _probe(
+    spark: SparkSession, settings: ClusterSettings, mark: Location | None, dynamic: bool
+) -> dict[tuple[str, str], tuple[Machine, int]]:
+    """Each executor that takes one of some short tasks."""
+    started = time.monotonic()
+
+    def look(_: int) -> tuple[tuple[str, str], tuple[Machine, int]]:
+        if mark and not mark.exists():
+            raise InputError(
+                f"The executor on {socket.gethostname()} cannot reach {mark.parent}. "
+                "On a cluster, OUT must be a URI, or lie on a mount that all machines share."
+            )
+        return (socket.gethostname(), this_machine().scratch), (this_machine(), machine_cores())
+
+    def check() -> None:
+        if time.monotonic() - started > settings.timeout + _REGISTRATION_SECONDS:
+            raise SparkwalkError(
+                f"Spark has run no task for {settings.timeout} s. Check that the cluster has free executors, "
+                "or raise --timeout."
+            )
+
+    def ask() -> dict[tuple[str, str], tuple[Machine, int]]:
+        if dynamic or is_connect(spark):
+            return dict(run_tasks(spark, look, range(_PROBES)))
+        run_tasks(spark, look, [0])
+        # Executors register one by one, and the workers need them all.
+        deadline = time.monotonic() + min(settings.timeout, _REGISTRATION_SECONDS)
+        while spark.sparkContext.defaultParallelism < (settings.workers or 1) and time.monotonic() < deadline:
+            time.sleep(0.2)
+        return dict(run_tasks(spark, look, range(2 * spark.sparkContext.defaultParallelism)))
+
+    with explained("its first job"):
+        return supervised(spark, ask, check, 1)
 
 
-def survey(spark: SparkSession) -> Resources:
-    def conf(key: str, default: str) -> str:
-        return spark.conf.get(key, default) or default
-
-    master, task_cpus = conf("spark.master", ""), int(conf("spark.task.cpus", "1"))
-    if match := re.fullmatch(r"local(?:\[(\d+|\*).*\])?", master):
-        threads = machine_cores() if match[1] == "*" else int(match[1] or 1)
-        cores = min(threads, machine_cores())
-        return Resources(True, threads // task_cpus, cores, cores, False)
-    dynamic = conf("spark.dynamicAllocation.enabled", "false").lower() == "true"
-    connect = ".connect." in type(spark).__module__
-    total = None if connect or dynamic else spark.sparkContext.defaultParallelism
-    executor_cores = int(conf("spark.executor.cores", "0")) or None
-    if executor_cores is None and master.startswith(("yarn", "k8s")):
-        executor_cores = 1
-    return Resources(False, total and total // task_cpus, total, executor_cores, dynamic)
-
-
-def choose_shape(settings: ClusterSettings, offer: Resources, shards: int, pairs: float) -> Shape:
-    """A shard is the unit of parallel work, so there are never more workers or threads than shards."""
-    installed = [name for name in ("horovod", "torch") if find_spec(name) and find_spec("torch")]
-    executors = offer.cores // offer.executor_cores if offer.cores and offer.executor_cores else 1
-    suitable = max(1, min(executors, int(pairs / _PAIRS_PER_WORKER))) if installed else 1
-    workers = min(settings.workers or suitable, shards)
-
-    threads = settings.threads
-    if threads is None and offer.executor_cores:
-        available = offer.executor_cores // -(-workers // max(1, executors))
-        threads = max(1, min(available, int(pairs / workers / _PAIRS_PER_THREAD)))
-    if workers == 1:
-        return Shape(1, threads, None, offer.local, settings.timeout)
-
-    transport = settings.transport or next(iter(installed), "torch")
-    if transport not in installed:
-        remedy = "run conf/install-horovod.sh" if transport == "horovod" else "install sparkwalk[torch]"
-        raise InputError(f"--workers {workers} needs {transport}: {remedy}, or use --workers 1.")
-    if offer.dynamic:
-        raise InputError(
-            f"--workers {workers} needs a fixed set of executors: set spark.dynamicAllocation.enabled=false, "
-            "or use --workers 1."
-        )
-    if offer.slots is not None and workers > offer.slots:
-        raise InputError(
-            f"--workers {workers} must all run at once, but Spark has {offer.slots} task slots. "
-            "Lower --workers, or give Spark more cores."
-        )
-    return Shape(workers, threads, transport, offer.local, settings.timeout)
+def _bytes(size: str) -> float:
+    """Of one of Spark's sizes, such as `4g`."""
+    number, unit = re.findall(r"(\d+)\s*([kmgt]?)", size.lower())[0]
+    return float(int(number) * 1024 ** (1 + "kmgt".index(unit or "m")))

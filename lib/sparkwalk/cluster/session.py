@@ -6,38 +6,56 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
-import psutil
+from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 
-from sparkwalk.cluster.resources import machine_cores
+from sparkwalk.cluster.machine import machine_cores, machine_memory
 from sparkwalk.errors import SparkwalkError
 from sparkwalk.settings import ClusterSettings
 
 
-def find_session(settings: ClusterSettings) -> SparkSession:
-    """An existing session is used as it is, and never stopped."""
-    try:
+def given_session() -> SparkSession | None:
+    """The active session, or the one that Spark Connect or spark-submit provides. It is used as it is."""
+    with suppress(RuntimeError):
         return SparkSession.active()
-    except RuntimeError:
-        pass
-    builder = SparkSession.builder.appName("sparkwalk")
     if "SPARK_REMOTE" in os.environ:
-        return builder.getOrCreate()
+        return SparkSession.builder.getOrCreate()
     if "PYSPARK_GATEWAY_PORT" in os.environ:  # spark-submit has started the JVM, and chosen the master
-        spark = builder.getOrCreate()
+        spark = SparkSession.builder.getOrCreate()
         spark.sparkContext.setLogLevel("ERROR")
         return spark
+    return None
 
+
+def is_connect(spark: SparkSession) -> bool:
+    return ".connect." in type(spark).__module__
+
+
+def spark_property(spark: SparkSession, key: str) -> str:
+    """Empty if it is not set, or if the platform hides it, as Databricks serverless does."""
+    try:
+        return spark.conf.get(key, None) or ""
+    except PySparkException:
+        return ""
+
+
+def find_session(settings: ClusterSettings) -> SparkSession:
+    if spark := given_session():
+        return spark
     java = Path(os.environ["JAVA_HOME"], "bin", "java") if os.environ.get("JAVA_HOME") else "java"
     if not shutil.which(java):
         raise SparkwalkError("Spark needs Java 17 or newer: install it, or set JAVA_HOME to it.")
     # Several workers must all run at once, even on fewer cores.
     master = settings.master or f"local[{max(machine_cores(), settings.workers or 1)}]"
-    builder = builder.master(master).config("spark.ui.showConsoleProgress", "false")
+    builder = (
+        SparkSession.builder.appName("sparkwalk")
+        .master(master)
+        .config("spark.ui.showConsoleProgress", "false")
+    )
     if master.startswith("local"):
         os.environ["PYSPARK_PYTHON"] = sys.executable
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
@@ -68,7 +86,7 @@ def _local_properties() -> dict[str, str]:
         "spark.driver.bindAddress": "127.0.0.1",
         "spark.ui.enabled": "false",
         # The JVM only shuffles. The rest of the machine is for the Python tasks.
-        "spark.driver.memory": f"{max(1024, psutil.virtual_memory().total // 2**20 // 4)}m",
+        "spark.driver.memory": f"{max(1024, min(machine_memory() // 4, machine_cores() * 2**30) // 2**20)}m",
         # Most queries are over before the optimising compiler would pay for the cores that it takes.
         "spark.driver.extraJavaOptions": "-XX:+UseParallelGC -XX:TieredStopAtLevel=1"
         " -XX:ReservedCodeCacheSize=256m",

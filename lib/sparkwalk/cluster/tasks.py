@@ -39,24 +39,31 @@ def map_parts(frame: DataFrame, work: Callable[[Iterator[pa.RecordBatch]], R]) -
 
 def run_tasks(spark: SparkSession, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
     """Apply `work` to each item, in a task of its own."""
+    if not items:
+        return []
     return map_parts(numbered(spark, len(items)), lambda batches: work(items[next(batches)[0][0].as_py()]))
 
 
 def map_groups(frame: DataFrame, group: Column, tasks: int, work: Callable[[int, pa.Table], R]) -> list[R]:
     """Apply `work` to each group's number and rows, which come in no fixed order. Results are in group order."""
+    return map_grouped_batches(
+        frame, group, tasks, lambda number, own: work(number, pa.Table.from_batches(own))
+    )
+
+
+def map_grouped_batches(
+    frame: DataFrame, group: Column, tasks: int, work: Callable[[int, Iterator[pa.RecordBatch]], R]
+) -> list[R]:
+    """The same, for groups that are too large to hold."""
 
     def task(batches: Iterator[pa.RecordBatch]) -> list[tuple[int, R]]:
         runs = (
-            (number, batch.slice(start, size))
+            (int(number), batch.slice(start, size).select(batch.schema.names[:-1]))
             for batch in batches
             for number, start, size in zip(*np.unique(batch["_group"], return_index=True, return_counts=True))
         )
         return [
-            (
-                int(number),
-                work(int(number), pa.Table.from_batches([rows for _, rows in own]).drop_columns("_group")),
-            )
-            for number, own in groupby(runs, itemgetter(0))
+            (number, work(number, (rows for _, rows in own))) for number, own in groupby(runs, itemgetter(0))
         ]
 
     grouped = frame.withColumn("_group", group).repartition(tasks, "_group").sortWithinPartitions("_group")
@@ -79,7 +86,8 @@ def stream_tasks(
 
 def read_files(spark: SparkSession, files: Sequence[Location], schema: str) -> DataFrame:
     """Giving the schema saves Spark a job to infer it."""
-    return spark.read.schema(schema).parquet(*(file.for_spark for file in files))
+    reader = spark.read.schema(schema).option("parquet.page.verify-checksum.enabled", "true")
+    return reader.parquet(*(file.for_spark for file in files))
 
 
 def numbered(spark: SparkSession, count: int) -> DataFrame:

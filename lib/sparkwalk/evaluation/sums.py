@@ -5,7 +5,7 @@ Otherwise the driver steers each experiment, and every sum is a Spark job over t
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import reduce
+from functools import partial, reduce
 from typing import Any, TypeVar
 
 import numpy as np
@@ -20,6 +20,7 @@ R = TypeVar("R")
 TASK_BYTES = 2**29
 BATCH_ROWS = 4096
 _MOST_TASKS = 16
+_MOST_SUMS = 128
 
 Batch = tuple[np.ndarray, np.ndarray]
 """Features, and a 0/1 column for each class."""
@@ -38,9 +39,11 @@ def run_experiments(
     """`parts` load the data, which takes `size` bytes in all."""
 
     def on_spark(batches: Callable[[P], Iterable[Batch]]) -> Total:
-        return lambda term: _add(
-            run_tasks(spark, lambda load: _add(term(*batch) for batch in batches(load())), parts)
-        )
+        def part_sum(term: Callable[..., tuple[Any, ...]], run: range) -> tuple[Any, ...]:
+            return _add(_add(term(*batch) for batch in batches(parts[index]())) for index in run)
+
+        runs = even_runs(range(len(parts)), min(_MOST_SUMS, len(parts)))
+        return lambda term: _add(run_tasks(spark, partial(part_sum, term), runs))
 
     def in_task(run: range) -> list[R]:
         loaded = [load() for load in parts]

@@ -1,7 +1,7 @@
 """Check an edge table, and copy its good rows into the run folder, in one pass over the input."""
 
 import os
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
@@ -13,7 +13,7 @@ from pyspark.sql import functions as F
 
 from sparkwalk.cluster.tasks import read_files
 from sparkwalk.errors import InputError
-from sparkwalk.inputs.content import digest, fingerprint
+from sparkwalk.inputs.content import digest, distinct, fingerprint_hashes, hash_column, sketch
 from sparkwalk.inputs.ends import Ends, choose_ends, known_names
 from sparkwalk.inputs.files import find_files
 from sparkwalk.inputs.layout import Hints
@@ -39,6 +39,7 @@ class _Tally:
     counts: Counter[str] = field(default_factory=Counter)
     bad: BadRows = field(default_factory=BadRows)
     content: int = 0
+    ids: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint64))
     all_longs: bool = True
     weighted: bool = False
     lightest: float = np.inf
@@ -63,9 +64,9 @@ def open_edges(source: Source, session: Callable[[], SparkSession], settings: Se
 
 
 def copy_edges(
-    spark: SparkSession, table: Table, ends: Ends, settings: Settings, folder: Location
+    spark: SparkSession, table: Table, ends: Ends, settings: Settings, folder: Location | None
 ) -> tuple[Files, Facts]:
-    """Writes `source, target, weight`. Rows that make no edge stay, since their nodes remain."""
+    """Writes `source, target, weight`, if it has a folder. Rows that make no edge stay, since their nodes remain."""
     edges, from_text, decimal_comma = (
         settings.edges,
         table.id_type([ends.source, ends.target]) is None,
@@ -74,7 +75,10 @@ def copy_edges(
 
     def work(chunks: Iterator[Chunk]) -> _Tally:
         tally = _Tally(NumberReader(decimal_comma))
-        tally.file = write_part(folder, "rows", (_check(chunk, tally, from_text) for chunk in chunks))
+        rows = (_check(chunk, tally, from_text) for chunk in chunks)
+        if folder:
+            tally.file = write_part(folder, "rows", rows)
+        deque(rows, maxlen=0)
         return tally
 
     columns = [ends.source, ends.target] + ([] if ends.weight is None else [ends.weight])
@@ -102,6 +106,7 @@ def copy_edges(
     files = {"rows": [tally.file for tally in tallies if tally.file]}
     facts = {
         **{name: counts[name] for name in ("rows", "usable", "self_loops", "zero_weights")},
+        "about_nodes": distinct(sketch(*(tally.ids for tally in tallies))),
         "bad_rows": bad.count,
         "skipped_lines": table.skipped,
         "header": table.header is not None,
@@ -111,7 +116,7 @@ def copy_edges(
         "id_type": "bigint" if from_text and all(tally.all_longs for tally in tallies) else stored_type,
         "content": digest(sum(tally.content for tally in tallies)),
     }
-    if ends.two_kinds and edges.bipartite is None:
+    if folder and ends.two_kinds and edges.bipartite is None:
         rows = edge_rows(spark, [folder / name for name in files["rows"]], facts)
         if shared := rows.select("source").intersect(rows.select("target")).take(1):
             raise InputError(
@@ -156,7 +161,9 @@ def _check(chunk: Chunk, tally: _Tally, from_text: bool) -> pa.Table:
         weight[loop] = 0
     tally.all_longs = tally.all_longs and from_text and _are_longs(source) and _are_longs(target)
     rows = {"source": source, "target": target, "weight": pa.array(weight)}
-    tally.content += fingerprint(list(rows.values()))
+    hashes = list(map(hash_column, rows.values()))
+    tally.content += fingerprint_hashes(hashes)
+    tally.ids = sketch(tally.ids, *hashes[:2])
     return pa.table(rows)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numba
-from numba.extending import intrinsic
+from numba.extending import intrinsic, register_jitable
 
 # No fast-math: the order of every sum is the one written down, so results repeat to the bit.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
@@ -16,6 +16,11 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
         return numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:  # a read-only install and no home folder
         return numba.njit(**_OPTIONS)(function)
+
+
+def inner(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A part of a kernel that makes no array. It counts no references, which would cost more than its work."""
+    return register_jitable(_nrt=False, forceinline=True, **_OPTIONS)(function)
 
 
 @intrinsic

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from sparkwalk.kernels.compiler import choose, kernel
+from sparkwalk.kernels.compiler import choose, inner
 
 
-@kernel
+@inner
 def locate(values: np.ndarray, start: int, count: int, value: int) -> int:
     """The last of `count` entries from `start` that is not above `value`, or else the first."""
     while count > 1:

@@ -7,6 +7,8 @@ import numpy as np
 from sparkwalk.kernels.alias import alias_tables
 from sparkwalk.kernels.walks import Steps
 
+WEIGH_STRENGTHS = ("mhrw", "rlp-mhrw")
+
 
 class Adjacency(NamedTuple):
     """The neighbours of some nodes, whichever way the edges point, as CSR arrays."""
@@ -36,13 +38,13 @@ class Adjacency(NamedTuple):
 
 
 def step_tables(edges: Adjacency, kind: str, strength: np.ndarray) -> Steps:
-    """The steps out of `edges.nodes`, given the strength of every node of the graph."""
+    """The steps out of `edges.nodes`, given, for the two MHRW walks, the strength of every node of the graph."""
     size, rows, target = len(edges.nodes), edges.rows, edges.neighbour
     dead_end = edges.dead_end
     stay = (edges.degree == 0).astype(float)  # a node with no edge has nowhere else to go
     weight = np.where(dead_end[rows], edges.weight_in, edges.weight)
 
-    if kind in ("mhrw", "rlp-mhrw"):
+    if kind in WEIGH_STRENGTHS:
         own = strength[edges.nodes][rows]
         accepted = weight * np.minimum(1, own / strength[target])
         if kind == "mhrw":  # RLP-MHRW leaves the stay out, and normalising does the rest

@@ -4,19 +4,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparkwalk.kernels.compiler import choose, kernel
+from sparkwalk.kernels.compiler import choose, inner, kernel
 from sparkwalk.kernels.random import bits, shuffled, uniform
 from sparkwalk.kernels.search import locate
 
 END = -1
 """Fills the rest of the row of a walk that met a dead end."""
 
+TRIES = 64
+TAKEN, REFUSED, DOUBTFUL = range(3)
+
 _ABREAST = 32
-_TRIES = 64
 
 
 class Steps(NamedTuple):
-    """Every node's possible steps, as one alias table each. Nodes are numbered from 0."""
+    """Some nodes' possible steps, as one alias table for each, by row."""
 
     start: np.ndarray
     """Where the node's entries begin."""
@@ -30,98 +32,132 @@ class Steps(NamedTuple):
     """Each entry's probability; node2vec alone needs it, and needs `target` sorted."""
 
 
-@kernel
-def _step(steps: Steps, node: int, number: float) -> int:
+@inner
+def start_of(number: int, starts: int, key: np.uint64) -> int:
+    """Each run of `starts` walks begins once at each node below `starts`, in an order of its own."""
+    return shuffled(bits(bits(key, 0), number // starts), number % starts, starts)
+
+
+@inner
+def walk_key(number: int, key: np.uint64) -> np.uint64:
+    return bits(bits(key, 1), number)
+
+
+@inner
+def step(steps: Steps, row: int, number: float) -> int:
     """The whole part of the scaled number picks the entry, and its fraction tosses the coin."""
-    scaled = number * steps.size[node]
+    scaled = number * steps.size[np.uint64(row)]
     whole = np.int64(scaled)
-    entry = steps.start[node] + whole
+    entry = np.uint64(steps.start[np.uint64(row)] + whole)
     return choose(scaled - whole < steps.keep[entry], steps.target[entry], steps.other[entry])
 
 
-@kernel
-def _arc(steps: Steps, source: int, target: int) -> int:
+@inner
+def _arc(steps: Steps, row: int, target: int) -> int:
     """The entry of an arc, or -1."""
-    entry = locate(steps.target, steps.start[source], np.int64(steps.size[source]), target)
+    entry = locate(steps.target, steps.start[row], np.int64(steps.size[row]), target)
     return entry if steps.target[entry] == target else -1
 
 
-@kernel
-def _bias(steps: Steps, previous: int, candidate: int, p: float, q: float) -> float:
+# node2vec samples by rejection from the plain step. The parts below each need one node's table, the current
+# node's or the previous one's, so that two machines can share a step.
+
+
+@inner
+def overhang_of(steps: Steps, row: int, previous: int, p: float, q: float) -> float:
+    """The part of the return edge that stands above all other biases, and is a case of its own."""
+    above = 1 / p - max(1.0, 1 / q)
+    back = _arc(steps, row, previous) if above > 0 else -1
+    return steps.share[back] * above if back >= 0 else 0.0
+
+
+@inner
+def try_step(
+    steps: Steps, row: int, previous: int, overhang: float, p: float, q: float, key: np.uint64, attempt: int
+) -> tuple[int, int]:
+    """A candidate, and whether it is `TAKEN`, `REFUSED` or, until `passes` has seen it, `DOUBTFUL`."""
+    ceiling = max(1.0, 1 / q)
+    height = uniform(key, 2 * attempt) * (ceiling + overhang)
+    if height >= ceiling:
+        return previous, TAKEN
+    candidate = step(steps, row, uniform(key, 2 * attempt + 1))
     if candidate == previous:
-        return 1 / p
-    return 1.0 if _arc(steps, previous, candidate) >= 0 else 1 / q
+        return candidate, TAKEN if height < 1 / p or steps.size[row] == 1 else REFUSED
+    return candidate, TAKEN if height < min(1.0, 1 / q) else DOUBTFUL
 
 
-@kernel
-def _biased_step(steps: Steps, previous: int, node: int, p: float, q: float, key: np.uint64) -> int:
-    """One node2vec step, by rejection sampling from the plain step."""
-    ceiling, floor = max(1.0, 1 / q), min(1.0, 1 / q)
-    # The part of the return edge that stands above the ceiling is a case of its own.
-    overhang = 0.0
-    if 1 / p > ceiling:
-        back = _arc(steps, node, previous)
-        if back >= 0:
-            overhang = steps.share[back] * (1 / p - ceiling)
-    for attempt in range(_TRIES):
-        height = uniform(key, 2 * attempt) * (ceiling + overhang)
-        if height >= ceiling:
-            return previous
-        candidate = _step(steps, node, uniform(key, 2 * attempt + 1))
-        if candidate != previous and height < floor:
-            return candidate
-        if height < _bias(steps, previous, candidate, p, q):
-            return candidate
+@inner
+def passes(behind: Steps, previous_row: int, candidate: int, q: float) -> bool:
+    return (_arc(behind, previous_row, candidate) >= 0) == (q > 1)
 
-    # An extreme p or q can reject almost everything. Weighing all neighbours is just as exact.
-    first, last = steps.start[node], steps.start[node] + steps.size[node] - 1
-    total = 0.0
-    for entry in range(first, last + 1):
-        total += steps.share[entry] * _bias(steps, previous, steps.target[entry], p, q)
-    left = uniform(key, 2 * _TRIES) * total
-    for entry in range(first, last):
-        left -= steps.share[entry] * _bias(steps, previous, steps.target[entry], p, q)
-        if left < 0:
-            return steps.target[entry]
+
+@inner
+def weigh_all(
+    steps: Steps,
+    row: int,
+    behind: Steps,
+    previous_row: int,
+    previous: int,
+    p: float,
+    q: float,
+    key: np.uint64,
+) -> int:
+    """An extreme p or q can refuse all `TRIES`. Weighing every neighbour is just as exact."""
+    first, last = steps.start[row], steps.start[row] + steps.size[row] - 1
+    total, left = 0.0, np.inf
+    for _ in range(2):  # the first pass only adds up
+        for entry in range(first, last + 1):
+            target = steps.target[entry]
+            bias = 1 / p if target == previous else 1.0 if _arc(behind, previous_row, target) >= 0 else 1 / q
+            total += steps.share[entry] * bias
+            left -= steps.share[entry] * bias
+            if left < 0:
+                return target
+        left = uniform(key, 2 * TRIES) * total
     return steps.target[last]
+
+
+@inner
+def _biased_step(steps: Steps, previous: int, node: int, p: float, q: float, key: np.uint64) -> int:
+    overhang = overhang_of(steps, node, previous, p, q)
+    for attempt in range(TRIES):
+        candidate, verdict = try_step(steps, node, previous, overhang, p, q, key, attempt)
+        if verdict == TAKEN or (verdict == DOUBTFUL and passes(steps, previous, candidate, q)):
+            return candidate
+    return weigh_all(steps, node, steps, previous, previous, p, q, key)
 
 
 @kernel
 def walk(
     steps: Steps, starts: int, first: int, stop: int, length: int, p: float, q: float, key: np.uint64
 ) -> np.ndarray:
-    """Walks `first` to `stop`, one in each row.
-
-    Each run of `starts` walks begins once at each of the nodes below `starts`, in an order of its
-    own, so the walks are shuffled as they are made.
-    """
-    walks = np.full((stop - first, length), END, np.int32)
-    keys = np.empty(_ABREAST, np.uint64)
-    order_key, step_key = bits(key, 0), bits(key, 1)
+    """Walks `first` to `stop`, one in each row, on the tables of all nodes. They are shuffled as they are made."""
+    walks = np.empty((stop - first, length), np.int32)
+    keys, nodes = np.empty(_ABREAST, np.uint64), np.empty(_ABREAST, np.int32)
     # Several walks advance abreast, so that their cache misses overlap.
     for top in range(0, len(walks), _ABREAST):
-        rows = min(_ABREAST, len(walks) - top)
-        for i in range(rows):
-            number = first + top + i
-            keys[i] = bits(step_key, number)
-            walks[top + i, 0] = shuffled(bits(order_key, number // starts), number % starts, starts)
+        abreast = walks[top : top + _ABREAST]
+        for i in range(len(abreast)):
+            keys[i] = walk_key(first + top + i, key)
+            nodes[i] = abreast[i, 0] = start_of(first + top + i, starts, key)
         for position in range(1, length):
-            for i in range(rows):
-                node = walks[top + i, position - 1]
-                if node == END or steps.dead_end[node]:
-                    continue
-                if position == 1 or (p == 1 and q == 1):
-                    walks[top + i, position] = _step(steps, node, uniform(keys[i], position))
+            plain = position == 1 or (p == 1 and q == 1)
+            for i in range(len(abreast)):
+                node = nodes[i]
+                if node == END or steps.dead_end[np.uint64(node)]:
+                    nodes[i] = END
+                elif plain:
+                    nodes[i] = step(steps, node, uniform(keys[i], position))
                 else:
-                    previous = walks[top + i, position - 2]
-                    walks[top + i, position] = _biased_step(
-                        steps, previous, node, p, q, bits(keys[i], position)
+                    nodes[i] = _biased_step(
+                        steps, abreast[i, position - 2], node, p, q, bits(keys[i], position)
                     )
-        for i in range(rows):
-            node = walks[top + i, 0]
+                abreast[i, position] = nodes[i]
+        for i in range(len(abreast)):
+            node = abreast[i, 0]
             if steps.dead_end[node]:
-                walks[top + i, 0] = _step(steps, node, uniform(keys[i], 1))
-                walks[top + i, 1] = node
+                abreast[i, 0] = step(steps, node, uniform(keys[i], 1))
+                abreast[i, 1] = node
     return walks
 
 

@@ -14,8 +14,8 @@ import torch
 from torch.optim.adam import adam
 
 from sparkwalk.kernels.random import shuffled_all, stream
+from sparkwalk.models.keeper import Keeper
 from sparkwalk.models.transport import Transport
-from sparkwalk.store.checkpoints import Checkpoints
 
 _CURVE_POINTS = 50
 
@@ -86,7 +86,7 @@ def descend(
     batch_at: Callable[[int], Batch],
     plan: Plan,
     transport: Transport,
-    checkpoints: Checkpoints,
+    keeper: Keeper,
     progress: Callable[[float], None],
 ) -> list[float]:
     """Train by Adam, at a rate that falls linearly to 0. Gives the loss per example over time."""
@@ -97,18 +97,17 @@ def descend(
     flat = {f"{name}/{index}": tensor for name, own in state.items() for index, tensor in enumerate(own)}
     flat["losses"] = losses = torch.zeros(plan.steps)
 
-    # The first worker's view decides, since another attempt may be saving too.
-    first = int(transport.add_up(np.array([checkpoints.latest() if transport.rank == 0 else 0]))[0])
-    for name, array in checkpoints.load(first) if first else []:
+    for name, array in keeper.load("network") if keeper.done else []:
         flat[name].copy_(torch.from_numpy(array))
 
-    for step in range(first, plan.steps):
+    for step in range(keeper.done, plan.steps):
         rate = plan.rate * min(1, (step + 1) / 10) * (1 - step / plan.steps)
         losses[step] = _step(network, state, batch_at(step), step, rate, transport) / len(plan.chosen(step))
         if not losses[step].isfinite():
             return [float("nan")]
-        if transport.rank == 0 and checkpoints.due():
-            checkpoints.save(step + 1, {name: tensor.cpu().numpy() for name, tensor in flat.items()})
+        if keeper.due():
+            arrays = {name: tensor.cpu().numpy() for name, tensor in flat.items()}
+            keeper.save(step + 1, {"network": arrays} if transport.rank == 0 else {})
         progress((step + 1) / plan.steps)
     return [float(part.mean()) for part in losses.tensor_split(min(_CURVE_POINTS, plan.steps))]
 

@@ -14,10 +14,12 @@ import numpy as np
 from sparkwalk.kernels.rows import width_of
 from sparkwalk.kernels.runs import even_runs
 from sparkwalk.kernels.sgd import train_blocks
+from sparkwalk.models.keeper import Keeper
 from sparkwalk.models.samples import Round, Samples
 from sparkwalk.models.transport import Transport
 
 _LOSS_PAIRS = 1000
+_POLLS_PER_EPISODE = 8
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,7 @@ def train_grid(
     schedule: Schedule,
     transport: Transport,
     threads: int,
+    keeper: Keeper,
     progress: Callable[[float], None],
 ) -> list[float]:
     """Train `rows` in place. Gives the loss in each episode, on some pairs that it had yet to train on."""
@@ -59,7 +62,17 @@ def train_grid(
     runs = even_runs(own, min(threads, len(own)))
     contexts, total = rows.contexts, samples.episodes * shards
 
-    losses: list[float] = []
+    def parts(turn: int) -> dict[str, dict[str, np.ndarray]]:
+        """Each centre shard, with the context shard that it meets next. Any number of workers can go on from these."""
+        return {
+            str(shard): {"centres": rows.centres[index], "contexts": contexts[(index + turn) % len(own)]}
+            for index, shard in enumerate(own)
+        }
+
+    losses: list[float] = keeper.note() if keeper.done else []
+    for name, places in parts(keeper.done % shards).items() if keeper.done else []:
+        for side, saved in keeper.load(name):
+            places[side][:] = saved
 
     def train_round(run: range, rounds: Iterator[Round], turn: int, rate: float) -> None:
         # The context shards lie in a ring of slots: the one that arrives takes the place of the one that left.
@@ -81,11 +94,13 @@ def train_grid(
         )
 
     with ThreadPoolExecutor(max(1, len(runs) - 1)) as pool:
-        for number in range(samples.episodes):
-            episode = samples.episode(number)
-            (first, *others) = [(run, episode(run)) for run in runs]
-            for turn in range(shards):
+        for number in range(keeper.done // shards, samples.episodes):
+            episode, start = samples.episode(number), max(0, keeper.done - number * shards)
+            (first, *others) = [(run, episode(run, start)) for run in runs]
+            for turn in range(start, shards):
                 done = number * shards + turn
+                if turn % max(1, shards // _POLLS_PER_EPISODE) == 0 and done > keeper.done and keeper.due():
+                    keeper.save(done, parts(turn), losses)
                 rate = schedule.rate * (1 - done / total)
                 pending = [pool.submit(train_round, *other, turn, rate) for other in others]
                 train_round(*first, turn, rate)
@@ -93,6 +108,7 @@ def train_grid(
                     future.result()
                 transport.pass_on(contexts[turn % len(own)])
                 progress((done + 1) / total)
+            del episode, first, others  # their pairs must go before the next ones come
             _rotate(contexts, shards % len(own))
             kept = np.float32(
                 np.exp(-schedule.shrink * schedule.rate * (1 - (number + 1) / samples.episodes))

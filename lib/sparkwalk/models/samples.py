@@ -15,8 +15,11 @@ from sparkwalk.store.samples import Stored
 
 Round = tuple[Pairs, Pairs]
 """The positives and the negatives of one block for each centre shard of a run."""
-Episode = Callable[[range], Iterator[Round]]
-"""Gives a run of centre shards their rounds, in order. Threads may call it at once."""
+
+
+class Episode(Protocol):
+    def __call__(self, own: range, first: int = 0) -> Iterator[Round]:
+        """Gives a run of centre shards their rounds, in order, from the `first`. Threads may call it at once."""
 
 
 class Samples(Protocol):
@@ -47,12 +50,13 @@ class Implicit:
         draws = self.settings.negatives / self.settings.noise_weight
         reach_key, noise_key = stream(self.seed, "reach"), stream(self.seed, "noise", number)
 
-        def rounds(own: range) -> Iterator[Round]:
+        def rounds(own: range, first: int = 0) -> Iterator[Round]:
             windows = find_windows(
                 walks, wanted.start, shards, rows, own.start, own.stop, self.settings.window, reach_key
             )
             sizes, totals = count_positives(nodes, windows, shards, rows, own.start, self.with_self)
-            for turns in pieces(shards, 8 * sizes.sum(), self.memory):
+            passes = len(pieces(shards - first, 8 * sizes[first:].sum(), self.memory))
+            for turns in even_runs(range(first, shards), passes):
                 pairs = positives(nodes, windows, sizes, own.start, turns.start, turns.stop, self.with_self)
                 for index, turn in enumerate(turns):
                     yield (

@@ -21,9 +21,8 @@ from sparkwalk.kernels.random import shuffled_all, stream, uniforms
 from sparkwalk.models.descent import Batch, Plan, tensors
 from sparkwalk.settings import SdneSettings
 
-EXACT_NODES = 2**14
-"""Up to here, by default, every column is in every batch."""
-SAMPLED_COLUMNS = 2**12
+_LONG_ROW = 16
+"""A row with more entries is scaled to the length of one with this many, or a hub would saturate every unit."""
 
 
 class Sdne(nn.Module):
@@ -32,7 +31,7 @@ class Sdne(nn.Module):
     def __init__(self, nodes: int, mean_degree: float, dimensions: int, settings: SdneSettings) -> None:
         super().__init__()
         self.settings, outer, widths = settings, settings.layers[0], [*settings.layers, dimensions]
-        self.first = nn.Parameter(torch.randn(nodes, outer) / mean_degree**0.5 / 2)
+        self.first = nn.Parameter(torch.randn(nodes, outer) / min(mean_degree, _LONG_ROW) ** 0.5 / 2)
         self.first_bias = nn.Parameter(torch.zeros(outer))
         self.encoder = nn.ModuleList(nn.Linear(*shape) for shape in pairwise(widths))
         self.decoder = nn.ModuleList(nn.Linear(*shape) for shape in pairwise(widths[::-1]))
@@ -45,9 +44,11 @@ class Sdne(nn.Module):
     def encode(self, offsets: Tensor, columns: Tensor, values: Tensor) -> Tensor:
         """Sparse rows in, embeddings out."""
         hidden = functional.embedding_bag(columns, self.first, offsets, mode="sum", per_sample_weights=values)
-        hidden = torch.tanh(hidden + self.first_bias)
-        for layer in self.encoder:
-            hidden = torch.tanh(layer(hidden))
+        hidden = hidden + self.first_bias
+        for (
+            layer
+        ) in self.encoder:  # the embedding itself is linear: saturated, it would hold a bit in each unit
+            hidden = layer(torch.tanh(hidden))
         return hidden
 
     def decode(self, hidden: Tensor) -> Tensor:
@@ -79,10 +80,11 @@ class Sdne(nn.Module):
 
 
 def encoder_inputs(rows: sparse.csr_matrix) -> dict[str, np.ndarray]:
+    counts = np.diff(rows.indptr)
     return {
         "offsets": rows.indptr[:-1].astype(np.int64),
         "columns": rows.indices.astype(np.int64),
-        "values": rows.data,
+        "values": rows.data * np.minimum(1, _LONG_ROW / np.repeat(counts, counts)).astype(np.float32) ** 0.5,
     }
 
 
@@ -136,9 +138,7 @@ class Batches:
     def _columns(self, needed: np.ndarray, step: int) -> tuple[np.ndarray, np.ndarray]:
         """The needed columns, which stand for themselves, and sampled ones, which stand for all the others."""
         count = self.adjacency.shape[0]
-        size = min(
-            count, self.settings.sampled_columns or (count if count <= EXACT_NODES else SAMPLED_COLUMNS)
-        )
+        size = self.settings.zero_columns(count)
         sampled = shuffled_all(stream(self.plan.seed, "columns", step), np.arange(size), count)
         columns = np.union1d(needed, sampled)
         return columns, np.where(np.isin(columns, needed), 1, count / size).astype(np.float32)

@@ -12,7 +12,8 @@ from sparkwalk.errors import InputError
 from sparkwalk.evaluation.results import Evaluation, kept_results
 from sparkwalk.reporting import charts
 from sparkwalk.reporting.projection import project
-from sparkwalk.reporting.summary import score_table, summarise
+from sparkwalk.reporting.summary import summarise
+from sparkwalk.reporting.tables import score_table
 from sparkwalk.settings import SETTINGS
 from sparkwalk.stages.labels import match_labels
 from sparkwalk.stages.progress import StageReport

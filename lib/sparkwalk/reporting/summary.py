@@ -1,9 +1,8 @@
-"""Put what each stage read, dropped and wrote into words, and scores into a table."""
+"""Put what each stage read, dropped and wrote into words."""
 
 from collections.abc import Callable
-from functools import reduce
 
-from sparkwalk.evaluation.results import Evaluation
+from sparkwalk.stages.forecast import in_bytes
 from sparkwalk.stages.progress import StageReport
 from sparkwalk.store.folder import Facts
 
@@ -24,36 +23,6 @@ def summarise(reports: list[StageReport]) -> list[tuple[str, str, str]]:
         )
         rows.append((stage, seconds, "; ".join(filter(None, _WORDS.get(stage, lambda _: [])(facts)))))
     return rows
-
-
-def score_table(result: Evaluation) -> list[list[str]]:
-    """A header and rows, of means with their spread."""
-
-    def cell(*path: str) -> str:
-        mean, spread = (
-            reduce(lambda tree, name: tree.get(name, {}), path, tree)
-            for tree in (result.means, result.spread)
-        )
-        return f"{mean:.4f}" + (f" ± {spread:.4f}" if result.spread else "")
-
-    if result.kind == "links":
-        rows = [
-            [name + " (baseline)" * (key == "baselines"), cell(key, name)]
-            for key in result.means
-            for name in result[key]
-        ]
-        return [["scorer", "AUC"], *rows]
-    if result.kind == "classes":
-        ratios = list(result["micro_f1"])
-        return [
-            ["train ratio", *ratios],
-            *([name, *(cell(name, ratio) for ratio in ratios)] for name in result.means),
-        ]
-    paths = {"MAP": ["map"], **{f"precision@{k}": ["precision_at", k] for k in result["precision_at"]}}
-    rows = [
-        [name, cell(*path), cell("baselines", "common_neighbours", *path)] for name, path in paths.items()
-    ]
-    return [["scored by", result.data["score"], "common neighbours"], *rows]
 
 
 def _count(number: int, noun: str, rest: str = "") -> str:
@@ -85,9 +54,9 @@ def _train(facts: Facts) -> list[str]:
     return [
         f"{facts['model']} in {_count(facts['dimensions'], 'dimension')}",
         _count(facts["threads"], "thread", f"on {_count(facts['workers'], 'worker')}"),
-        _count(facts.get("resumed_at", 0), "step", "taken from a checkpoint"),
+        _count(facts["resumed_at"], "step", "taken from a checkpoint"),
         facts["transport"] and f"by {facts['transport']}",
-        _count(facts["idle_cores"] or 0, "core", "idle (see --workers, --threads and --shards)"),
+        _count(facts["idle_cores"], "core", "idle (see --workers, --threads and --shards)"),
     ]
 
 
@@ -112,7 +81,11 @@ _WORDS: dict[str, Callable[[Facts], list[str]]] = {
         _count(facts["nodes"] - facts["linked"], "node", "with no edge"),
         _count(facts["shards"], "shard"),
     ],
-    "walk": lambda facts: [_count(facts["walks"], f"{facts['kind']} walk", f"of {facts['length']}")],
+    "walk": lambda facts: [
+        _count(facts["walks"], f"{facts['kind']} walk", f"of {facts['length']}"),
+        f"by the {facts['route']} route",
+    ],
+    "clean": lambda facts: [f"{in_bytes(facts['bytes'])} deleted"],
     "sample": lambda facts: [_count(facts["visits"], "visit", "counted")],
     "pairs": lambda facts: [f"positive and negative sets stored for {_count(facts['episodes'], 'episode')}"],
     "train": _train,

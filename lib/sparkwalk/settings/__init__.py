@@ -8,6 +8,7 @@ from sparkwalk.settings.schema import (
     SampleSettings,
     SdneSettings,
     Settings,
+    WalkSettings,
 )
 
 __all__ = [
@@ -20,6 +21,7 @@ __all__ = [
     "SampleSettings",
     "SdneSettings",
     "Settings",
+    "WalkSettings",
     "collect",
     "recordable",
     "resolve",

@@ -71,6 +71,11 @@ class WalkSettings:
     q: float = _setting(1.0, POSITIVE, "node2vec's in-out parameter.")
     per_node: int = _setting(10, whole(1, 100_000), "Walks that start at each node.", "walks_per_node")
     length: int = _setting(80, whole(2, 100_000), "Nodes in a walk, its start included.", "walk_length")
+    route: str | None = _setting(
+        None,
+        one_of("replicated", "partitioned"),
+        "Whether each executor holds the whole graph. The walks are the same. By default it does, if that fits.",
+    )
 
 
 @dataclass(frozen=True)
@@ -97,7 +102,7 @@ class TrainSettings:
     rate: float | None = _setting(
         None,
         POSITIVE,
-        "The first learning rate; it falls linearly to 0. By default 0.035; 0.003 for SDNE, 0.01 for HLANE.",
+        "The first learning rate; it falls linearly to 0. By default 0.035, or 0.005 for SDNE and HLANE.",
         "learning_rate",
     )
     decay: float = _setting(
@@ -106,7 +111,7 @@ class TrainSettings:
 
     @property
     def first_rate(self) -> float:
-        return self.rate or {"sdne": 0.003, "hlane": 0.01}.get(self.model, 0.035)
+        return self.rate or (0.005 if self.is_deep else 0.035)
 
     @property
     def uses_features(self) -> bool:
@@ -126,6 +131,12 @@ class DeepSettings:
     )
     batch_size: int = _setting(256, whole(1, 10**6), "Nodes in a step, over all workers.")
 
+    def epochs_for(self, model: str, examples: int) -> int:
+        """A small graph gets more, so as to take 200 steps."""
+        return self.epochs or max(
+            {"sdne": 10, "hlane": 25}[model], -(-200 // -(-examples // self.batch_size))
+        )
+
 
 @dataclass(frozen=True)
 class SdneSettings:
@@ -137,6 +148,9 @@ class SdneSettings:
         None, whole(1, 2**31), "Zero columns in a step. By default all, or 4,096 beyond 16,384 nodes."
     )
 
+    def zero_columns(self, nodes: int) -> int:
+        return min(nodes, self.sampled_columns or (nodes if nodes <= 2**14 else 2**12))
+
 
 @dataclass(frozen=True)
 class HlaneSettings:
@@ -144,7 +158,7 @@ class HlaneSettings:
         "skipgram", TEXT, "The embedding to refine: another model's name, or a table of vectors."
     )
     flat: bool = _setting(False, SWITCH, "The ablation HLANE-flat: labels inherit no attention.")
-    dropout: float = _setting(0.7, SHARE, "The share of its inputs that a training step leaves out.")
+    dropout: float = _setting(0.6, SHARE, "The share of its inputs that a training step leaves out.")
 
     @property
     def initial_is_model(self) -> bool:
@@ -208,10 +222,16 @@ class ClusterSettings:
     transport: str | None = _setting(
         None, one_of("horovod", "torch"), "What carries shards. By default Horovod, if it is installed."
     )
+    memory: float | None = _setting(
+        None,
+        POSITIVE,
+        "GB that Python may use on each executor. By default the machine's or container's, less the JVM's.",
+        "worker_memory",
+    )
     pair_memory: int = _setting(256, whole(1, 2**20), "MiB of expanded pairs that a thread may hold.")
-    timeout: int = _setting(600, whole(1, 10**6), "Seconds that a worker waits for the others.")
+    timeout: int = _setting(600, whole(1, 10**6), "Seconds to wait for executors, or for another worker.")
     checkpoint_interval: float = _setting(
-        300.0, NOT_NEGATIVE, "Seconds between SDNE's and HLANE's checkpoints."
+        300.0, NOT_NEGATIVE, "The most seconds of work that a killed run loses."
     )
 
 

@@ -2,16 +2,19 @@
 
 import os
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from pyspark.sql import SparkSession
 
+from sparkwalk.cluster.session import given_session, spark_property
 from sparkwalk.errors import InputError
 from sparkwalk.inputs.sources import Source
 from sparkwalk.settings import FRAME, SETTINGS, Changes, HlaneSettings, collect, resolve
 from sparkwalk.stages.progress import Listener
 from sparkwalk.stages.recorded import RECORDED, Request
 from sparkwalk.stages.run import Run
+from sparkwalk.store import s3
 from sparkwalk.store.folder import RunFolder
 from sparkwalk.store.location import Location
 
@@ -33,6 +36,10 @@ def request(
     if not isinstance(out, str | os.PathLike) or not os.fspath(out):
         raise InputError("OUT must be a path or URI.")
     frames = {name: arguments[name] for name in _TABLES if hasattr(arguments.get(name), "mapInArrow")}
+    sessions = (getattr(source, "sparkSession", None) for source in [edges, *frames.values()])
+    spark = spark or next(filter(None, sessions), None)
+    session = spark or given_session()
+    s3.follow(partial(spark_property, session) if session else None)
     changes = collect(_read_config(config), str(config), set or {}, arguments | dict.fromkeys(frames, FRAME))
 
     given: dict[str, Any] = {} if edges is None else {"edges": edges}
@@ -50,8 +57,7 @@ def request(
         raise InputError(
             f"--model {settings.train.model} would ignore --features. Add --model gevi-v1, or leave them out."
         )
-    sessions = (source.sparkSession for source in given.values() if hasattr(source, "sparkSession"))
-    run = Run(folder, settings, listener or Listener(), spark or next(sessions, None))
+    run = Run(folder, settings, listener or Listener(), spark)
     return Request(run, given, inherited | changes, recorded)
 
 

@@ -2,7 +2,6 @@
 
 import shutil
 from collections.abc import Iterator
-from itertools import product
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +16,6 @@ from sparkwalk.kernels.walks import END
 from sparkwalk.stages.partition import node_numbers
 from sparkwalk.stages.run import Run
 from sparkwalk.stages.sample import SampleSets
-from sparkwalk.store.folder import key_of
 from sparkwalk.store.graph import Graph
 from sparkwalk.store.location import Location, unique
 from sparkwalk.store.parts import from_matrix, open_part, write_part
@@ -66,11 +64,9 @@ def sample_rows(run: Run, sets: SampleSets) -> DataFrame:
                         "weight": np.full(len(shard), weight),
                     }
 
-    items = product(
-        pieces(sets.episodes, sets.positives, ROWS_PER_TASK),
-        pieces(shards, sets.positives / sets.episodes, ROWS_PER_TASK),
+    rows = stream_tasks(
+        run.spark, pairs, sets.cut(ROWS_PER_TASK), "centre int, context int, sign int, weight double"
     )
-    rows = stream_tasks(run.spark, pairs, list(items), "centre int, context int, sign int, weight double")
     named = _in_ids(run, sets.graph, _in_ids(run, sets.graph, rows, "centre"), "context")
     return named.select("centre", "context", "sign", "weight")
 
@@ -88,7 +84,7 @@ def write_rows(run: Run, rows: DataFrame, destination: Location, kind: str) -> N
                 return name, part.metadata.num_rows
 
         names, sizes = zip(*map_parts(rows, write))
-        replace_folder(destination, draft, [name for name in names if name], kind, key_of(names))
+        replace_folder(destination, draft, [name for name in names if name], kind)
         facts.update(path=str(destination), rows=sum(sizes))
 
 

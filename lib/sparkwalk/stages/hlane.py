@@ -9,12 +9,10 @@ from scipy import sparse
 
 from sparkwalk.models.grid import own_shards
 from sparkwalk.models.reduction import unit_rows
-from sparkwalk.models.transport import Transport
 from sparkwalk.stages.deep import plan_of, train_deep
 from sparkwalk.stages.features import by_shard, refuse_no_match
 from sparkwalk.stages.run import Run
-from sparkwalk.stages.workers import Progress
-from sparkwalk.store.checkpoints import Checkpoints
+from sparkwalk.stages.workers import Worker
 from sparkwalk.store.folder import Facts, Files, Manifest
 from sparkwalk.store.graph import Graph
 from sparkwalk.store.labels import Labels, Selection
@@ -22,7 +20,7 @@ from sparkwalk.store.location import Location
 from sparkwalk.store.parts import from_matrix, from_sparse, read_part, to_sparse, write_arrays, write_part
 from sparkwalk.store.vectors import Vectors, write_vectors
 
-_LENGTH = 3
+_INITIAL_LENGTH, _ATTRIBUTE_LENGTH = 3, 1.25
 _ROWS_AT_ONCE = 256
 
 
@@ -43,17 +41,18 @@ def train_hlane(
         weighted.facts["width"],
     )
 
-    def inputs_of(shard: int) -> tuple[np.ndarray, sparse.csr_matrix]:
-        return _LENGTH * unit_rows(initial.read(shard)), _LENGTH * to_sparse(
-            read_part(attributes.file("attributes", shard)), width
+    def inputs_of(shard: int, mean: np.ndarray) -> tuple[np.ndarray, sparse.csr_matrix]:
+        z, x = (
+            unit_rows(initial.read(shard)),
+            to_sparse(read_part(attributes.file("attributes", shard)), width),
         )
+        # What all nodes share tells nothing, and dropout would turn it into noise.
+        return _INITIAL_LENGTH * unit_rows(z - mean) * z.any(axis=1, keepdims=True), _ATTRIBUTE_LENGTH * x
 
-    def work(
-        folder: Location, checkpoints: Checkpoints, transport: Transport, threads: int, progress: Progress
-    ) -> tuple[Files, list[float]]:
+    def work(folder: Location, worker: Worker) -> tuple[Files, list[float]]:
         from sparkwalk.models import descent, hlane
 
-        nodes, marks = labels.read()
+        transport, (nodes, marks) = worker.transport, labels.read()
         if seen:
             chosen = seen.holds(np.arange(len(nodes)))
             nodes, marks = nodes[chosen], marks[chosen]
@@ -61,23 +60,25 @@ def train_hlane(
         tree, order = hlane.tree_of(np.unique(marks.indices), labels.parents)
         marks, own = marks[:, order], own_shards(graph.shards, transport)
 
+        total = sum(unit_rows(initial.read(shard)).sum(axis=0, dtype=float) for shard in own)
+        mean = transport.add_up(np.asarray(total)) / graph.nodes
         rows, homes = np.divmod(nodes, graph.shards)
         by_home = [np.flatnonzero(homes == shard) for shard in own]
         z, x = zip(
-            *([side[rows[places]] for side in inputs_of(shard)] for shard, places in zip(own, by_home))
+            *([side[rows[places]] for side in inputs_of(shard, mean)] for shard, places in zip(own, by_home))
         )
         places, ascending = np.unique(np.concatenate(by_home), return_index=True)
         training = np.concatenate(z)[ascending], sparse.vstack(x, "csr")[ascending], marks[places]
 
         plan = descent.Plan(*plan_of(settings, len(nodes)))
         shape = width, z[0].shape[1], settings.train.dimensions, tree, settings.hlane
-        network = descent.prepare(lambda: hlane.Hlane(*shape), plan.seed, transport.rank, threads)
+        network = descent.prepare(lambda: hlane.Hlane(*shape), plan.seed, transport.rank, worker.threads)
         network.start_at(np.ravel(marks.mean(axis=0)))
         batches = hlane.Batches(places, *training, settings.hlane.dropout, plan, transport)
-        losses = descent.descend(network, batches, plan, transport, checkpoints, progress)
+        losses = descent.descend(network, batches, plan, transport, worker.keeper, worker.progress)
 
         def save(shard: int) -> str:
-            z, x = inputs_of(shard)
+            z, x = inputs_of(shard, mean)
             trained = (np.abs(z).sum(axis=1) > 0) | (np.diff(x.indptr) > 0)
             spans = (slice(first, first + _ROWS_AT_ONCE) for first in range(0, len(z), _ROWS_AT_ONCE))
             layers = (
@@ -94,7 +95,9 @@ def train_hlane(
         files = {"vectors": list(map(save, own))}
         if transport.rank == 0:
             files["network"] = [
-                write_arrays(folder, "network", descent.weights_of(network) | {"classes": order})
+                write_arrays(
+                    folder, "network", descent.weights_of(network) | {"classes": order, "mean": mean}
+                )
             ]
         return files, losses
 

@@ -18,9 +18,9 @@ from sparkwalk.kernels.steps import Adjacency
 from sparkwalk.stages.numbering import number_in_memory, number_on_spark
 from sparkwalk.stages.run import Run
 from sparkwalk.store.folder import Facts, Files, Manifest
-from sparkwalk.store.graph import Graph, write_shard
+from sparkwalk.store.graph import Graph, default_shards, write_shard
 from sparkwalk.store.location import Location
-from sparkwalk.store.parts import to_array
+from sparkwalk.store.parts import split_rows, to_array
 
 MAX_NODES = 2**31 - 1
 ROWS_PER_TASK = 2_000_000
@@ -47,11 +47,6 @@ class _Shard(NamedTuple):
     linked: int
     entries: int
     arcs: int
-
-
-def default_shards(nodes: int) -> int:
-    """A power of two near √nodes / 6. It depends on the graph alone, since the vectors depend on it."""
-    return int(2 ** max(0, min(round(math.log2(math.sqrt(nodes) / 6)), int(math.log2(nodes / 64)), 10)))
 
 
 def partition(run: Run, edges: Manifest, features: Manifest | None = None) -> Graph:
@@ -137,9 +132,7 @@ def node_numbers(run: Run, graph: Graph) -> DataFrame:
 
 
 def _by_shard(table: pa.Table, shards: int) -> Iterator[pa.Table]:
-    home = (to_array(table["node"]) % shards).astype(np.int16)
-    ends = np.cumsum(np.bincount(home, minlength=shards))
-    return map(table.take, np.split(np.argsort(home, kind="stable"), ends[:-1]))
+    return split_rows(table, to_array(table["node"]) % shards, shards)
 
 
 def _write_shard(

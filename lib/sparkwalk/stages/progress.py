@@ -4,9 +4,13 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from sparkwalk.store.folder import Facts
 from sparkwalk.store.location import Location
+
+if TYPE_CHECKING:
+    from sparkwalk.stages.costs import Forecast
 
 _TICKS = 50
 
@@ -24,6 +28,9 @@ class StageReport:
 
 class Listener:
     """Override what you want to hear of. `advanced` may be called from another thread."""
+
+    def expects(self, forecast: "Forecast") -> None:
+        """Before any long work."""
 
     def started(self, stage: str) -> None:
         pass
@@ -65,4 +72,4 @@ class Ticker:
     def __call__(self, share: float) -> None:
         while self._written < int(share * _TICKS):
             self._written += 1
-            (self.folder / str(self._written)).create().close()
+            (self.folder / str(self._written)).touch()

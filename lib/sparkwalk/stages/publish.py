@@ -8,10 +8,10 @@ from sparkwalk.cluster.tasks import read_files
 from sparkwalk.errors import InputError
 from sparkwalk.stages.progress import StageReport
 from sparkwalk.stages.run import Run
-from sparkwalk.store.folder import FORMAT, RunFolder
+from sparkwalk.store.folder import RunFolder
 from sparkwalk.store.graph import Graph
 from sparkwalk.store.location import Location
-from sparkwalk.store.results import EMBEDDINGS, draft_beside, holds, replace_folder
+from sparkwalk.store.results import EMBEDDINGS, draft_beside, receipt_of, replace_folder
 from sparkwalk.store.vectors import Vectors
 
 _PUBLISHED = "published.json"
@@ -24,19 +24,19 @@ def embeddings_of(folder: RunFolder) -> Location:
 def publish(run: Run, vectors: Vectors) -> None:
     manifest, destination = vectors.manifest, embeddings_of(run.folder)
     facts = {"path": str(destination), "rows": vectors.graph.nodes}
-    if holds(destination, manifest.key):
+    if (receipt_of(destination) or {}).get("train") == manifest.key:
         run.report(StageReport("publish", True, 0, facts, 0))
     else:
         with run.step("publish") as reported, draft_beside(destination) as draft:
             for done, file in enumerate(manifest.files("vectors")):
                 run.listener.advanced("publish", done / vectors.graph.shards)
                 file.copy(draft / file.name)
-            replace_folder(destination, draft, manifest.names["vectors"], EMBEDDINGS, manifest.key)
+            about = {"partition": vectors.graph.manifest.key, "train": manifest.key, **run.account()}
+            replace_folder(destination, draft, manifest.names["vectors"], EMBEDDINGS, **about)
             reported.update(facts)
-    run.folder.write(
-        _PUBLISHED,
-        {"format": FORMAT, "partition": vectors.graph.manifest.key, "train": manifest.key, **run.account()},
-    )
+    # It follows what is there, and not what this run wrote, so the two agree whichever run comes last.
+    while (receipt := receipt_of(destination)) and receipt != publication(run.folder):
+        run.folder.write(_PUBLISHED, receipt)
 
 
 def publication(folder: RunFolder) -> dict[str, Any] | None:

@@ -26,6 +26,15 @@ def read_edges(run: Run, source: Source) -> Manifest:
     )
 
 
+def survey_edges(run: Run, source: Source) -> Facts:
+    """What `read_edges` would find, with nothing written."""
+    table, ends = open_edges(source, run.session, run.settings)
+    run.offer()
+    with run.step(stage_of("edges")) as facts:
+        facts.update(copy_edges(run.spark, table, ends, run.settings, None)[1])
+    return facts
+
+
 def read_labels(run: Run, source: Source) -> Manifest:
     table, columns = open_labels(source, run.session, run.settings)
     return run.intake(

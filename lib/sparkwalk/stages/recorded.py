@@ -3,15 +3,18 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from sparkwalk.errors import InputError
 from sparkwalk.inputs.sources import Source
 from sparkwalk.settings import Changes, recordable
+from sparkwalk.stages.costs import Forecast
 from sparkwalk.stages.deep import require_torch
+from sparkwalk.stages.forecast import forecast
 from sparkwalk.stages.partition import partition
 from sparkwalk.stages.pipeline import Inputs
-from sparkwalk.stages.read import READERS, stage_of
+from sparkwalk.stages.read import READERS, stage_of, survey_edges
 from sparkwalk.stages.run import Run
 from sparkwalk.stages.weigh import weigh_features
 from sparkwalk.store.folder import Manifest
@@ -34,10 +37,13 @@ class Request:
         """What this command goes on from."""
         return ("edges" not in self.given and self.recorded_before) or {}
 
-    def inputs(self, record: bool, lone_nodes: bool = True, labels: bool = False) -> Inputs:
+    def inputs(
+        self, record: bool, until: str = "train", lone_nodes: bool = True, labels: bool = False
+    ) -> Inputs:
         """Read what the model needs, and partition. With `record`, later commands go on from here.
 
-        `lone_nodes` adds the ids that have features and are in no edge. `labels` reads them for any model.
+        `until` is the last stage to come. `lone_nodes` adds the ids that have features and are in no edge.
+        `labels` reads them for any model.
         """
         run, settings, model = self.run, self.run.settings, self.run.settings.train.model
         needed = {
@@ -48,13 +54,7 @@ class Request:
         }
         names = [name for name in needed if needed[name]]
         for name in names:
-            if name not in self.given and name not in self.recorded:
-                lack = f"{'Evaluating classes' if labels and name == 'labels' else f'--model {model}'} needs --{name}."
-                raise InputError(
-                    f"{run.folder.location} has no recorded graph. Give EDGES before OUT."
-                    if name == "edges"
-                    else lack
-                )
+            self._require(name, "Evaluating classes" if labels and name == "labels" else f"--model {model}")
         if settings.train.is_deep:
             require_torch(model)
 
@@ -67,6 +67,7 @@ class Request:
                 "The label column is one of the features, so the model would see the answers. "
                 "Give --features again, with --feature-columns."
             )
+        run.before_work.append(partial(forecast, run, read["edges"].facts, last=until))
         features, initial = (
             weigh_features(run, read[name]) if name in read else None for name in ("features", "initial")
         )
@@ -75,6 +76,19 @@ class Request:
             keys = {name: manifest.key for name, manifest in read.items()}
             run.folder.write(RECORDED, self.recorded | keys | {"settings": recordable(self.changes)})
         return Inputs(graph, features, read.get("labels"), initial)
+
+    def dry_run(self, until: str) -> Forecast:
+        """Reads the edges, and writes nothing."""
+        self._require("edges", "")
+        facts = (
+            survey_edges(self.run, self.given["edges"]) if "edges" in self.given else self.read("edges").facts
+        )
+        return forecast(self.run, facts, "partition", until)
+
+    def _require(self, name: str, user: str) -> None:
+        if name not in self.given and name not in self.recorded:
+            lack = f"{self.run.folder.location} has no recorded graph. Give EDGES before OUT."
+            raise InputError(lack if name == "edges" else f"{user} needs --{name}.")
 
     def read(self, name: str) -> Manifest:
         if name in self.given:

@@ -3,17 +3,21 @@
 import copy
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import asdict
 from functools import cache, partial
 from typing import Any
 
 from pyspark.sql import SparkSession
 
+from sparkwalk.cluster.failures import explained
+from sparkwalk.cluster.resources import Resources, survey
 from sparkwalk.cluster.session import find_session
+from sparkwalk.errors import SparkwalkError
 from sparkwalk.settings import Settings
 from sparkwalk.stages.progress import Listener, StageReport, watch
-from sparkwalk.store.folder import Facts, Files, Manifest, RunFolder, key_of
+from sparkwalk.store.checkpoints import Checkpoints
+from sparkwalk.store.folder import MARK, Facts, Files, Manifest, RunFolder, key_of
 from sparkwalk.store.location import Location
 
 Build = Callable[[Location], tuple[Files, Facts]]
@@ -28,7 +32,10 @@ class Run:
     ) -> None:
         self.folder, self.settings, self.listener = folder, settings, listener
         self.session = cache(lambda: spark or find_session(settings.cluster))
+        self.offer: Callable[[], Resources] = cache(self._survey)
         self.reports: list[StageReport] = []
+        self.before_work: list[Callable[[str], object]] = []
+        """Each is called once, with the name of the first stage that has to be built."""
 
     @property
     def spark(self) -> SparkSession:
@@ -51,7 +58,22 @@ class Run:
         key = key_of(name, inputs)
         if manifest := self.folder.find(name, key):
             return self.reuse(manifest)
-        return self._attempt(name, build, lambda _: key)
+        while self.before_work:
+            self.before_work.pop()(name)
+        try:
+            manifest = self._attempt(name, build, lambda _: key)
+        except SparkwalkError:
+            # Another run may have finished the stage, and cleared away the checkpoints that both were using.
+            if not (finished := self.folder.find(name, key)):
+                raise
+            manifest = self.reuse(finished)
+        self.folder.checkpoints(key).discard()
+        return manifest
+
+    def checkpoints(self, name: str, inputs: Any) -> Checkpoints:
+        return Checkpoints(
+            self.folder.checkpoints(key_of(name, inputs)), self.settings.cluster.checkpoint_interval
+        )
 
     def intake(self, name: str, build: Build) -> Manifest:
         """A stage that copies an input, and so learns its key only once it has read it."""
@@ -69,7 +91,8 @@ class Run:
         """Announce and time a piece of work, which adds its facts to those given."""
         start, facts = time.perf_counter(), dict[str, Any]()
         self.listener.started(name)
-        yield facts
+        with explained(f"the {name} stage"):
+            yield facts
         seconds = time.perf_counter() - start
         self.report(StageReport(name, False, seconds, facts, seconds))
 
@@ -77,15 +100,20 @@ class Run:
         self.reports.append(report)
         self.listener.finished(report)
 
+    def _survey(self) -> Resources:
+        mark = self.folder.location / MARK
+        return survey(self.spark, self.settings.cluster, mark if mark.exists() else None)
+
     def _attempt(self, name: str, build: Build, key: Callable[[Facts], str]) -> Manifest:
         self.session()  # its start is no part of the stage's time
-        start, folder = time.perf_counter(), self.folder.attempt(name)
+        folder = self.folder.attempt(name)
+        self.offer()
+        start = time.perf_counter()
         with self.step(name) as reported:
             try:
                 files, facts = build(folder)
             except BaseException:
-                with suppress(OSError):
-                    folder.delete()
+                folder.discard()
                 raise
             reported.update(facts)
             if earlier := self.folder.find(name, key(facts)):

@@ -55,6 +55,11 @@ class SampleSets:
         """About how many."""
         return int(self.noise.facts["visits"] * min(self.settings.samples.window + 1, self.walks.length - 1))
 
+    def cut(self, pairs: int) -> list[tuple[range, range]]:
+        """Runs of episodes and centre shards, in order, with about so many positives in each."""
+        shards = pieces(self.graph.shards, self.positives / self.episodes, pairs)
+        return list(product(pieces(self.episodes, self.positives, pairs), shards))
+
     def visits(self) -> np.ndarray:
         return read_by_shard(self.noise, "noise", "visits", self.graph.shards)
 
@@ -124,12 +129,6 @@ def _store_pairs(run: Run, sets: SampleSets, folder: Location) -> tuple[Files, F
             ]
         return names
 
-    shards = sets.graph.shards
-    # Small episodes share a task; a large one is cut by centre shard. Either way the names stay in order.
-    items = product(
-        pieces(sets.episodes, sets.positives, PAIRS_PER_TASK),
-        pieces(shards, sets.positives / sets.episodes, PAIRS_PER_TASK),
-    )
-    with run.watching("pairs", folder, sets.episodes * shards):
-        names = [name for part in run_tasks(run.spark, task, list(items)) for name in part]
+    with run.watching("pairs", folder, sets.episodes * sets.graph.shards):
+        names = [name for part in run_tasks(run.spark, task, sets.cut(PAIRS_PER_TASK)) for name in part]
     return {"pairs": names}, {"episodes": sets.episodes}

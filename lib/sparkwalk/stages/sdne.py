@@ -13,13 +13,11 @@ from sparkwalk.errors import InputError
 from sparkwalk.inputs.edges import edge_rows
 from sparkwalk.inputs.ids import id_as_text
 from sparkwalk.models.grid import own_shards
-from sparkwalk.models.transport import Transport
 from sparkwalk.settings import SdneSettings
 from sparkwalk.stages.deep import plan_of, require_torch, train_deep
 from sparkwalk.stages.partition import node_numbers
 from sparkwalk.stages.run import Run
-from sparkwalk.stages.workers import Progress
-from sparkwalk.store.checkpoints import Checkpoints
+from sparkwalk.stages.workers import Worker
 from sparkwalk.store.folder import Files, Manifest
 from sparkwalk.store.graph import Graph
 from sparkwalk.store.location import Location
@@ -30,17 +28,15 @@ from sparkwalk.store.vectors import Vectors, write_vectors
 def train_sdne(run: Run, graph: Graph) -> Vectors:
     settings = run.settings
 
-    def work(
-        folder: Location, checkpoints: Checkpoints, transport: Transport, threads: int, progress: Progress
-    ) -> tuple[Files, list[float]]:
+    def work(folder: Location, worker: Worker) -> tuple[Files, list[float]]:
         from sparkwalk.models import descent, sdne
 
-        adjacency, unit = _adjacency(graph)
+        transport, (adjacency, unit) = worker.transport, _adjacency(graph)
         plan = descent.Plan(*plan_of(settings, graph.linked))
         shape = graph.linked, adjacency.nnz / graph.linked, settings.train.dimensions, settings.sdne
-        network = descent.prepare(lambda: sdne.Sdne(*shape), plan.seed, transport.rank, threads)
+        network = descent.prepare(lambda: sdne.Sdne(*shape), plan.seed, transport.rank, worker.threads)
         batches = sdne.Batches(adjacency, settings.sdne, plan, transport.rank, transport.size)
-        losses = descent.descend(network, batches, plan, transport, checkpoints, progress)
+        losses = descent.descend(network, batches, plan, transport, worker.keeper, worker.progress)
 
         weights = descent.weights_of(network)
         files: Files = {"vectors": [], "decoder": []}

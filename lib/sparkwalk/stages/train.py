@@ -11,11 +11,10 @@ from sparkwalk.cluster.tasks import run_tasks
 from sparkwalk.kernels.runs import pieces
 from sparkwalk.models import gevi, skipgram
 from sparkwalk.models.grid import Rows, own_shards, train_grid
-from sparkwalk.models.transport import Transport
 from sparkwalk.stages.features import FLOATS_PER_TASK, Features
 from sparkwalk.stages.run import Run
 from sparkwalk.stages.sample import SampleSets
-from sparkwalk.stages.workers import Progress, on_workers
+from sparkwalk.stages.workers import Worker, on_workers
 from sparkwalk.store.folder import Facts, Files
 from sparkwalk.store.location import Location
 from sparkwalk.store.parts import read_matrix, write_matrix
@@ -29,6 +28,7 @@ _SOUND = 100
 
 def train_skipgram(run: Run, sets: SampleSets) -> Vectors:
     settings, graph = run.settings, sets.graph
+    inputs = [sets.identity, asdict(settings.train)]
 
     def build(folder: Location) -> tuple[Files, Facts]:
         def save(shard: int, centres: np.ndarray, contexts: np.ndarray) -> tuple[str, str]:
@@ -38,16 +38,22 @@ def train_skipgram(run: Run, sets: SampleSets) -> Vectors:
             return vectors, write_matrix(folder, f"contexts-{shard:04}", contexts)
 
         saved, facts = _train(
-            run, sets, folder, lambda own: skipgram.first_rows(own, graph.shards, graph.rows, settings), save
+            run,
+            sets,
+            folder,
+            inputs,
+            lambda own: skipgram.first_rows(own, graph.shards, graph.rows, settings),
+            save,
         )
         vectors, contexts = zip(*saved)
         return {"vectors": list(vectors), "contexts": list(contexts)}, facts
 
-    return Vectors(run.stage("train", [sets.identity, asdict(settings.train)], build), graph)
+    return Vectors(run.stage("train", inputs, build), graph)
 
 
 def train_gevi(run: Run, sets: SampleSets, features: Features) -> Vectors:
     settings, graph = run.settings.train, sets.graph
+    inputs = [sets.identity, asdict(settings), features.manifest.key]
 
     def build(folder: Location) -> tuple[Files, Facts]:
         def save(shard: int, phi: np.ndarray, contexts: np.ndarray) -> tuple[str, np.ndarray, int]:
@@ -62,6 +68,7 @@ def train_gevi(run: Run, sets: SampleSets, features: Features) -> Vectors:
             run,
             sets,
             folder,
+            inputs,
             lambda own: gevi.first_rows(own, graph.rows, settings.dimensions, features.read),
             save,
         )
@@ -82,23 +89,24 @@ def train_gevi(run: Run, sets: SampleSets, features: Features) -> Vectors:
         }
         return {"vectors": list(vectors), "centres": list(centres)}, facts
 
-    return Vectors(run.stage("train", [sets.identity, asdict(settings), features.manifest.key], build), graph)
+    return Vectors(run.stage("train", inputs, build), graph)
 
 
 def _train(
     run: Run,
     sets: SampleSets,
     folder: Location,
+    inputs: object,
     first_rows: Callable[[range], Rows],
     save: Callable[[int, np.ndarray, np.ndarray], R],
 ) -> tuple[list[R], Facts]:
     """Gives what `save(shard, centres, contexts)` did for each shard, in order."""
     settings, graph, dimensions = run.settings, sets.graph, run.settings.train.dimensions
 
-    def work(transport: Transport, threads: int, progress: Progress) -> tuple[list[R], list[float]]:
-        own = own_shards(graph.shards, transport)
+    def work(worker: Worker) -> tuple[list[R], list[float]]:
+        own = own_shards(graph.shards, worker.transport)
         rows, schedule = first_rows(own), skipgram.schedule(sets.visits(), sets.episodes, settings)
-        losses = train_grid(rows, sets.open(), schedule, transport, threads, progress)
+        losses = train_grid(rows, sets.open(), schedule, *worker)
         if not all(np.abs(shard).max() < _SOUND for shard in rows.centres):
             return [], [np.nan]
         shards = zip(own, rows.centres[:, :, :dimensions], rows.contexts[:, :, :dimensions])
@@ -106,5 +114,5 @@ def _train(
             save(shard, *(side[: len(graph.nodes_of(shard))] for side in sides)) for shard, *sides in shards
         ], losses
 
-    saved, facts = on_workers(run, graph, folder, sets.positives, work)
+    saved, facts = on_workers(run, graph, folder, run.checkpoints("train", inputs), work)
     return list(chain(*saved)), facts

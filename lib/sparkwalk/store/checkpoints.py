@@ -1,39 +1,62 @@
-"""What a killed training run goes on from. They lie outside any attempt, under the key of the stage."""
+"""What a killed stage goes on from. Checkpoints lie outside any attempt's folder, under the key of the stage."""
 
+import secrets
 import time
-from collections.abc import Iterator
-
-import numpy as np
+from typing import Any, NamedTuple
 
 from sparkwalk.store.location import Location
-from sparkwalk.store.parts import read_arrays, write_arrays
+
+
+class Mark(NamedTuple):
+    step: int
+    """How many are done."""
+    attempt: int
+
+    @staticmethod
+    def new_attempt() -> int:
+        return secrets.randbits(48)
 
 
 class Checkpoints:
+    """A checkpoint is a folder of files, which counts once its note is written."""
+
     def __init__(self, folder: Location, interval: float) -> None:
         self.folder, self._interval = folder, interval
-        self._last: float | None = None
+        self._kept: list[Mark] = []
+        self._saved = self._asked = 0.0
 
-    def latest(self) -> int:
-        """The steps that are done; 0 if there is no checkpoint."""
-        return max(self._steps(), default=0)
+    def resume(self) -> Mark:
+        """The latest checkpoint, or step 0. The interval counts from now."""
+        names = (name.removesuffix(".json") for name in self.folder.entries() if name.endswith(".json"))
+        self._kept = sorted(Mark(*map(int, name.split("-"))) for name in names)[-1:]
+        self._saved = self._asked = time.monotonic()
+        return max(self._kept, default=Mark(0, 0))
 
-    def load(self, step: int) -> Iterator[tuple[str, np.ndarray]]:
-        return read_arrays(self.folder / (self.folder / f"{step}.json").read_json()["file"])
+    def place(self, mark: Mark) -> Location:
+        return self.folder / f"{mark.step}-{mark.attempt}"
+
+    def note(self, mark: Mark) -> Any:
+        return self._note_file(mark).read_json()
 
     def due(self) -> bool:
-        if self._last is None:
-            self._last = time.monotonic()
-        return time.monotonic() - self._last >= self._interval
+        """Whether the interval would be over by the time that this is asked again."""
+        before, self._asked = self._asked, time.monotonic()
+        return 2 * self._asked - before - self._saved >= self._interval
 
-    def save(self, step: int, arrays: dict[str, np.ndarray]) -> None:
-        """It counts once its pointer is written. The one before stays, for a worker that is reading it."""
-        (self.folder / f"{step}.json").write_json({"file": write_arrays(self.folder, str(step), arrays)})
-        for old in sorted(self._steps())[:-2]:
-            for name in self.folder.entries():
-                if name.startswith((f"{old}.", f"{old}-")):
-                    (self.folder / name).delete()
-        self._last = time.monotonic()
+    def commit(self, mark: Mark, note: Any) -> None:
+        """The one before stays, for another attempt that may be reading it."""
+        self._note_file(mark).write_json(note)
+        self._kept.append(mark)
+        while len(self._kept) > 2:
+            old = self._kept.pop(0)
+            self._note_file(old).discard()
+            self.place(old).discard()
+        self._saved = self._asked = time.monotonic()
 
-    def _steps(self) -> list[int]:
-        return [int(name.removesuffix(".json")) for name in self.folder.entries() if name.endswith(".json")]
+    def release(self, mark: Mark) -> None:
+        """Delete files that did not become a checkpoint."""
+        if mark not in self._kept:
+            self.place(mark).discard()
+
+    def _note_file(self, mark: Mark) -> Location:
+        return self.folder / f"{self.place(mark).name}.json"

@@ -3,6 +3,7 @@
     sparkwalk.json                       marks the folder, and gives its format
     recorded.json                        the edges and settings that a command without EDGES goes on from
     published.json                       names the published result; written last
+    checkpoints/KEY/                     what an unfinished stage goes on from
     stages/NAME/ATTEMPT/…                one attempt's files
     stages/NAME/KEY.json                 the manifest: lists the files of a finished attempt
 
@@ -17,7 +18,7 @@ from typing import Any
 
 from pyarrow.fs import FileType
 
-from sparkwalk.errors import InputError
+from sparkwalk.errors import InputError, SparkwalkError
 from sparkwalk.store.location import Location, unique
 
 FORMAT = 1
@@ -74,8 +75,8 @@ class RunFolder:
         if not self.read(MARK):
             try:
                 self.write(MARK, {"format": FORMAT})
-            except OSError as error:
-                raise InputError(f"Cannot write to {self.location}: {error}") from None
+            except SparkwalkError as error:
+                raise InputError(f"Cannot write to {self.location}: {error.__context__}") from None
         return self.location / "stages" / stage / unique()
 
     def checkpoints(self, key: str) -> Location:
@@ -100,6 +101,12 @@ class RunFolder:
         raise InputError(f"{self.location} has lost its {stage} stage. Run `embed` again, with EDGES.")
 
     def commit(self, manifest: Manifest) -> None:
+        listed = {name for names in manifest.names.values() for name in names if name}
+        if missing := listed - set(manifest.folder.entries()):
+            raise SparkwalkError(
+                f"{manifest.folder / min(missing)} was written, and is not there. Either it was deleted meanwhile, or "
+                "an executor sees another folder under that name: OUT must be a URI, or lie on a shared mount."
+            )
         self.write(
             f"stages/{manifest.stage}/{manifest.key}.json",
             {

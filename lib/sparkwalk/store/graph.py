@@ -3,6 +3,7 @@
 Nodes are numbered by falling degree, then by id. Node `n` is row `n // shards` of shard `n % shards`.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -55,6 +56,13 @@ class Graph:
     def ids(self, shard: int) -> pa.Array:
         return read_part(self.manifest.file("nodes", shard), ["id"])["id"].combine_chunks()
 
+    def strengths(self) -> np.ndarray:
+        """Of every node."""
+        strength = np.empty(self.nodes)
+        for shard, file in enumerate(self.manifest.files("nodes")):
+            strength[shard :: self.shards] = read_part(file, ["strength"])["strength"]
+        return strength
+
     def adjacency(self, shard: int) -> Adjacency:
         degree = read_part(self.manifest.file("nodes", shard), ["degree"])["degree"]
         edges = read_part(self.manifest.file("edges", shard))
@@ -72,7 +80,12 @@ def write_shard(
     entries = {"neighbour": edges.neighbour, "weight": edges.weight}
     if directed:
         entries["weight_in"] = edges.weight_in
-    return (
-        write_part(folder, f"nodes-{shard:04}", [{"node": edges.nodes, "id": ids, "degree": edges.degree}]),
-        write_part(folder, f"edges-{shard:04}", [entries]),
+    nodes = {"node": edges.nodes, "id": ids, "degree": edges.degree, "strength": edges.strength.astype(float)}
+    return write_part(folder, f"nodes-{shard:04}", [nodes]), write_part(
+        folder, f"edges-{shard:04}", [entries]
     )
+
+
+def default_shards(nodes: int) -> int:
+    """A power of two near √nodes / 6. It depends on the graph alone, since the vectors depend on it."""
+    return int(2 ** max(0, min(round(math.log2(math.sqrt(nodes) / 6)), int(math.log2(nodes / 64)), 10)))

@@ -1,5 +1,6 @@
 """Parquet files that a task writes once, under a name of its own."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import chain
@@ -8,13 +9,17 @@ from zipfile import BadZipFile
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from scipy import sparse
 
 from sparkwalk.errors import SparkwalkError
+from sparkwalk.kernels.runs import pieces
 from sparkwalk.store.location import Location, unique
 
 Columns: TypeAlias = Mapping[str, Any] | pa.Table
+
+FLOATS_PER_GROUP = 2**23
 
 
 def write_part(folder: Location, stem: str, groups: Iterable[Columns], compress: bool = True) -> str:
@@ -50,10 +55,11 @@ def _opened(file: Location) -> Iterator[pa.NativeFile]:
     try:
         with file.fs.open_input_file(file.path) as stream:
             yield stream
-    except (OSError, pa.ArrowInvalid, BadZipFile) as error:
+    except (OSError, EOFError, ValueError, BadZipFile) as error:
+        holder = re.match(r".*/(stages|checkpoints)/[^/]+", str(file))
         raise SparkwalkError(
-            f"Cannot read {file}: {error}. If every executor can reach that folder, the file is damaged: "
-            f"delete {file.parent.parent} and run again."
+            f"Cannot read {file}: {str(error).strip().rstrip('.')}. If every executor can reach that folder, the file "
+            f"is damaged: delete {holder[0] if holder else file} and run again."
         ) from None
 
 
@@ -68,17 +74,29 @@ def to_array(column: pa.ChunkedArray | pa.Array) -> np.ndarray:
     return np.require(np.asarray(column), requirements=["C", "W"])
 
 
+def split_rows(table: pa.Table, home: np.ndarray, homes: int) -> Iterator[pa.Table]:
+    """The rows of each of up to 32,767 homes, in their order."""
+    ends = np.cumsum(np.bincount(home, minlength=homes))
+    return map(table.take, np.split(np.argsort(home.astype(np.int16), kind="stable"), ends[:-1]))
+
+
 def from_matrix(matrix: np.ndarray) -> pa.Array:
     offsets = np.arange(len(matrix) + 1) * matrix.shape[1]
     return pa.ListArray.from_arrays(pa.array(offsets, pa.int32()), pa.array(matrix.ravel()))
 
 
 def to_matrix(column: pa.ChunkedArray, width: int) -> np.ndarray:
-    return to_array(column.combine_chunks().flatten()).reshape(-1, width)
+    return to_array(pc.list_flatten(column)).reshape(-1, width)
+
+
+def row_groups(matrix: np.ndarray) -> list[slice]:
+    """Runs of rows that Arrow's 32-bit offsets, and the memory of Spark's reader, can hold."""
+    return [slice(run.start, run.stop) for run in pieces(len(matrix), matrix.size, FLOATS_PER_GROUP)]
 
 
 def write_matrix(folder: Location, stem: str, matrix: np.ndarray) -> str:
-    return write_part(folder, stem, [{"vector": from_matrix(matrix)}], compress=False)
+    groups = ({"vector": from_matrix(matrix[rows])} for rows in row_groups(matrix))
+    return write_part(folder, stem, groups, compress=False)
 
 
 def read_matrix(file: Location) -> np.ndarray:
@@ -103,11 +121,15 @@ def to_sparse(table: pa.Table, width: int) -> sparse.csr_matrix:
 
 
 def write_arrays(folder: Location, stem: str, arrays: Mapping[str, np.ndarray]) -> str:
-    """Named arrays of any shape, as an .npz file, which has checksums and can run no code."""
     name = f"{stem}-{unique()}.npz"
-    with (folder / name).create() as stream:
-        np.savez(stream, **arrays)  # type: ignore[arg-type]
+    save_arrays(folder / name, arrays)
     return name
+
+
+def save_arrays(file: Location, arrays: Mapping[str, np.ndarray]) -> None:
+    """Named arrays of any shape, as an .npz file, which has checksums and can run no code."""
+    with file.create() as stream:
+        np.savez(stream, **arrays)  # type: ignore[arg-type]
 
 
 def read_arrays(file: Location) -> Iterator[tuple[str, np.ndarray]]:

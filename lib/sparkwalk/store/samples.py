@@ -50,13 +50,13 @@ class Stored:
     def episodes(self) -> int:
         return len(self.manifest.names["pairs"]) // self.shards
 
-    def rounds(self, episode: int, own: range) -> Iterator[tuple[Pairs, Pairs]]:
-        for blocks in zip(*(self._blocks(episode, shard) for shard in own)):
+    def rounds(self, episode: int, own: range, first: int = 0) -> Iterator[tuple[Pairs, Pairs]]:
+        for blocks in zip(*(self._blocks(episode, shard, first) for shard in own)):
             yield _joined([block[0] for block in blocks]), _joined([block[1] for block in blocks])
 
-    def _blocks(self, episode: int, shard: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    def _blocks(self, episode: int, shard: int, start: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         # No file stays open between batches: a worker may own more shards than it has file handles.
-        for first in range(0, self.shards, _ROUNDS_AT_ONCE):
+        for first in range(start, self.shards, _ROUNDS_AT_ONCE):
             with open_part(self.manifest.file("pairs", episode * self.shards + shard)) as part:
                 turns = range(first, min(first + _ROUNDS_AT_ONCE, self.shards))
                 tables = [part.read_row_group(turn, use_threads=False) for turn in turns]

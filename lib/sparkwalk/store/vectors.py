@@ -9,7 +9,7 @@ import pyarrow as pa
 from sparkwalk.store.folder import FORMAT, Manifest
 from sparkwalk.store.graph import Graph
 from sparkwalk.store.location import Location
-from sparkwalk.store.parts import from_matrix, read_part, to_array, to_matrix, write_part
+from sparkwalk.store.parts import from_matrix, read_part, row_groups, to_array, to_matrix, write_part
 
 
 @dataclass(frozen=True)
@@ -35,8 +35,7 @@ def write_vectors(
     trained: np.ndarray,
     extra: dict[str, Any] | None = None,
 ) -> str:
-    table = pa.table(
-        {"id": ids, "vector": from_matrix(vectors), "trained": trained, **(extra or {})},
-        metadata={"sparkwalk.format": str(FORMAT)},
-    )
-    return write_part(folder, f"part-{shard:04}", [table], compress=False)
+    columns, metadata = {"id": ids, "trained": trained, **(extra or {})}, {"sparkwalk.format": str(FORMAT)}
+    rest = pa.table(columns, metadata=metadata)
+    groups = (rest[rows].add_column(1, "vector", from_matrix(vectors[rows])) for rows in row_groups(vectors))
+    return write_part(folder, f"part-{shard:04}", groups, compress=False)

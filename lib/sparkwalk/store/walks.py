@@ -1,12 +1,39 @@
 """The walks, in shuffled order, as node numbers. Files and row groups hold fixed numbers of them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from sparkwalk.store.folder import Manifest
-from sparkwalk.store.parts import read_part, to_array
+from sparkwalk.store.location import Location
+from sparkwalk.store.parts import read_part, to_array, write_part
+
+
+class Layout(NamedTuple):
+    walks: int
+    length: int
+    walks_per_group: int
+    groups_per_file: int
+
+    @property
+    def walks_per_file(self) -> int:
+        return self.walks_per_group * self.groups_per_file
+
+    @property
+    def files(self) -> int:
+        return -(-self.walks // self.walks_per_file)
+
+    def groups_of(self, file: int) -> list[range]:
+        stop = min((file + 1) * self.walks_per_file, self.walks)
+        firsts = range(file * self.walks_per_file, stop, self.walks_per_group)
+        return [range(first, min(first + self.walks_per_group, stop)) for first in firsts]
+
+    def write(self, folder: Location, file: int, groups: Iterable[np.ndarray]) -> str:
+        return write_part(
+            folder, f"walks-{file:05}", ({"node": walks.ravel()} for walks in groups), compress=False
+        )
 
 
 @dataclass(frozen=True)
@@ -31,4 +58,8 @@ class Walks:
             yield walks[max(0, wanted.start - group * size) : wanted.stop - group * size]
 
     def read(self, wanted: range) -> np.ndarray:
-        return np.concatenate(list(self.groups(wanted)))
+        walks, done = np.empty((len(wanted), self.length), np.int32), 0
+        for group in self.groups(wanted):
+            walks[done : done + len(group)] = group
+            done += len(group)
+        return walks

@@ -1,0 +1,146 @@
+"""Time and peak memory by stage on generated graphs, runs under a memory cap, and two workers against one."""
+
+import argparse
+import json
+import os
+import shutil
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from typing import Any
+
+import sparkwalk
+from benchmarks.cluster import Standalone
+from benchmarks.datasets import DATASETS, ROOT, WORK
+from benchmarks.harness import markdown
+from benchmarks.processes import measure, tree_memory
+from benchmarks.synthetic import power_law
+
+FOLDER = WORK / "scale"
+BRIEF = {"walks_per_node": 1, "walk_length": 20, "dimensions": 64}
+
+
+class Meter(sparkwalk.Listener):
+    """Watches the memory of this process and all below it."""
+
+    def __init__(self) -> None:
+        self.peaks: dict[str, float] = {}
+        self.expected: dict[str, Any] = {}
+        self._stage, self.over = "", threading.Event()
+        threading.Thread(target=self._watch, daemon=True).start()
+
+    def expects(self, forecast: sparkwalk.Forecast) -> None:
+        self.expected = {cost.stage: cost for cost in forecast.costs}
+
+    def started(self, stage: str) -> None:
+        self._stage = stage
+        print(stage, file=sys.stderr, flush=True)
+
+    def _watch(self) -> None:
+        while not self.over.wait(0.5):
+            self.peaks[self._stage] = max(self.peaks.get(self._stage, 0), tree_memory(os.getpid()))
+
+
+def stages(nodes: int, options: dict[str, Any]) -> None:
+    """In a process of its own, whose JVM has not yet grown."""
+    (edges, labels), out = power_law(FOLDER, nodes), FOLDER / f"run-{nodes}"
+    shutil.rmtree(out, ignore_errors=True)
+    meter = Meter()
+    reports = sparkwalk.publish(edges, out, listener=meter, **options).stages
+    meter.over.set()
+    rows = []
+    for report in reports:
+        disk = sum(file.stat().st_size for file in (out / "stages" / report.stage).rglob("*.*"))
+        cost = meter.expected.get(report.stage)
+        figures = f"{report.seconds:.1f}", f"{cost.seconds:.0f}" if cost else "", f"{disk / 1e9:.2f}"
+        rows.append([report.stage, *figures, f"{meter.peaks.get(report.stage, 0) / 1e9:.1f}"])
+    rows.append(
+        [
+            "all",
+            f"{sum(report.seconds for report in reports):.1f}",
+            "",
+            "",
+            f"{max(meter.peaks.values()) / 1e9:.1f}",
+        ]
+    )
+    print(
+        markdown([f"{nodes:,} nodes", "seconds", "forecast", "disk (GB)", "peak memory (GB)"], rows),
+        flush=True,
+    )
+    scores = sparkwalk.evaluate_classes(out, labels=labels, train_ratio=0.5, repeats=1)
+    print(f"\nMicro-F1 of the communities: {scores['micro_f1']['0.5']:.3f}\n", flush=True)
+
+
+def capped(cap: float, workers: int, job: str, *arguments: object) -> dict[str, Any]:
+    """Each stage's report, from a cluster whose workers are killed if they pass the cap."""
+    with Standalone(FOLDER / "cluster", workers, namespaces=True, memory_cap=cap) as cluster:
+        command = cluster.submit(ROOT / "jobs" / f"{job}.py", *arguments, "--json")
+        reports = json.loads(measure(*command).output.splitlines()[-1])["stages"]
+    return {report["stage"]: report for report in reports}
+
+
+def caps() -> Iterator[list[str]]:
+    out = FOLDER / "capped"
+    shutil.rmtree(out, ignore_errors=True)
+    short = ["--walks-per-node", 1, "--walk-length", 5]
+    measure(sys.executable, "-m", "sparkwalk", "partition", power_law(FOLDER, 10**6)[0], out)
+    train = capped(2, 4, "embed", out, *short, "--dimensions", 512, "--episodes", 2)["train"]
+    yield [
+        "training, 1,000,000 nodes × 512",
+        "4.1",
+        "2",
+        f"{train['facts']['workers']} workers",
+        f"{train['seconds']:.0f}",
+    ]
+
+    shutil.rmtree(FOLDER / "run-10000000" / "stages" / "walk")
+    walk = capped(1.5, 2, "walk", FOLDER / "run-10000000", *short)["walk"]
+    yield [
+        "walks, 100,000,000 edges",
+        "2.5",
+        "1.5",
+        f"the {walk['facts']['route']} route",
+        f"{walk['seconds']:.0f}",
+    ]
+
+
+def workers(rounds: int) -> Iterator[list[str]]:
+    out = FOLDER / "twitter"
+    sparkwalk.sample(DATASETS["twitter"].edges, out)
+    for number in range(rounds):
+        seconds = []
+        for count in (1, 2):
+            shutil.rmtree(out / "stages" / "train", ignore_errors=True)
+            seconds.append(sparkwalk.train(out, workers=count, threads=1).stages[-1].seconds)
+        yield [str(number + 1), *(f"{value:.1f}" for value in seconds), f"{seconds[0] / seconds[1]:.2f}"]
+
+
+def sdne() -> str:
+    shutil.rmtree(FOLDER / "sdne", ignore_errors=True)
+    command = ["embed", DATASETS["twitter"].edges, FOLDER / "sdne", "--model", "sdne", "--epochs", 1]
+    taken = measure(sys.executable, "-m", "sparkwalk", *command)
+    return f"SDNE on twitter, one epoch: {taken.seconds:.0f} s, {taken.peak_gb:.1f} GB at the peak."
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "parts", nargs="+", help="A number of nodes, `100m`, `caps` (after `100m`), `workers` or `sdne`."
+    )
+    parts = parser.parse_args().parts
+    if len(parts) > 1:
+        for part in parts:
+            subprocess.run([sys.executable, "-m", "benchmarks.scale", part], check=True)
+    elif parts == ["caps"]:
+        print(markdown(["run", "needs (GB)", "each worker's cap (GB)", "it chose", "seconds"], caps()))
+    elif parts == ["workers"]:
+        print(markdown(["round", "one worker (s)", "two workers (s)", "ratio"], workers(2)))
+    elif parts == ["sdne"]:
+        print(sdne())
+    else:
+        stages(10**7, BRIEF) if parts == ["100m"] else stages(int(parts[0]), {})
+
+
+if __name__ == "__main__":
+    main()

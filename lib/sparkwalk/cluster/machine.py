@@ -1,0 +1,43 @@
+"""What the machine that runs this process has to offer."""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+
+class Machine(NamedTuple):
+    scratch: str
+    """Differs from one executor to the next."""
+    memory: int
+    free_disk: int
+
+
+def this_machine() -> Machine:
+    return Machine(scratch_folder(), machine_memory(), shutil.disk_usage(scratch_folder()).free)
+
+
+def machine_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def machine_memory() -> int:
+    """Bytes, within the limits of any container."""
+    limits, groups = [int(psutil.virtual_memory().total)], Path("/proc/self/cgroup")
+    for line in groups.read_text().splitlines() if groups.exists() else []:
+        _, controllers, path = line.split(":", 2)
+        name = {"": "memory.max", "memory": "memory.limit_in_bytes"}.get(controllers)
+        for group in [Path(path), *Path(path).parents] if name else []:
+            file = Path(f"/sys/fs/cgroup/{controllers}/{group}/{name}")
+            if os.access(file, os.R_OK) and (limit := file.read_text().strip()).isdecimal():
+                limits.append(int(limit))
+    return min(limits)
+
+
+def scratch_folder() -> str:
+    """Spark deletes its local folders when the executor ends."""
+    folder = os.environ.get("SPARK_LOCAL_DIRS", "").split(",")[0]
+    return folder if os.path.isdir(folder) else tempfile.gettempdir()

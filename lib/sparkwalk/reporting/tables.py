@@ -1,0 +1,64 @@
+"""Scores and forecasts, as a header and rows of text."""
+
+from functools import reduce
+
+from sparkwalk.evaluation.results import Evaluation
+from sparkwalk.stages.costs import Forecast
+from sparkwalk.stages.forecast import in_bytes
+
+
+def score_table(result: Evaluation) -> list[list[str]]:
+    """A header and rows, of means with their spread."""
+
+    def cell(*path: str) -> str:
+        mean, spread = (
+            reduce(lambda tree, name: tree.get(name, {}), path, tree)
+            for tree in (result.means, result.spread)
+        )
+        return f"{mean:.4f}" + (f" ± {spread:.4f}" if result.spread else "")
+
+    if result.kind == "links":
+        rows = [
+            [name + " (baseline)" * (key == "baselines"), cell(key, name)]
+            for key in result.means
+            for name in result[key]
+        ]
+        return [["scorer", "AUC"], *rows]
+    if result.kind == "classes":
+        ratios = list(result["micro_f1"])
+        return [
+            ["train ratio", *ratios],
+            *([name, *(cell(name, ratio) for ratio in ratios)] for name in result.means),
+        ]
+    paths = {"MAP": ["map"], **{f"precision@{k}": ["precision_at", k] for k in result["precision_at"]}}
+    rows = [
+        [name, cell(*path), cell("baselines", "common_neighbours", *path)] for name, path in paths.items()
+    ]
+    return [["scored by", result.data["score"], "common neighbours"], *rows]
+
+
+def forecast_table(forecast: Forecast) -> list[list[str]]:
+    rows = [
+        [cost.stage, _duration(cost.seconds), in_bytes(cost.memory), in_bytes(cost.disk)]
+        for cost in forecast.costs
+    ]
+    free = "" if forecast.free_disk is None else in_bytes(forecast.free_disk)
+    return [["stage", "time", "memory", "disk"], *rows, ["at hand", "", in_bytes(forecast.memory), free]]
+
+
+def forecast_words(forecast: Forecast) -> str:
+    costs = forecast.costs
+    parts = [
+        f"{_duration(sum(cost.seconds for cost in costs))} on {forecast.cores} core{'s' * (forecast.cores > 1)}",
+        f"{in_bytes(max((cost.memory for cost in costs), default=0))} of data on an executor",
+        f"{in_bytes(sum(cost.disk for cost in costs))} of disk",
+        *([f"the {forecast.route} route"] if forecast.route else []),
+        *([f"{forecast.workers} workers"] if forecast.workers > 1 else []),
+    ]
+    return f"For about {forecast.nodes:,} nodes and {forecast.edges:,} rows, expect {', '.join(parts)}."
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 100:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:,.1f} h"

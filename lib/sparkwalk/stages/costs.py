@@ -1,0 +1,192 @@
+"""The cost model: each stage's time, memory and disk, and the choices that follow from them.
+
+The constants are fitted to the runs of `benchmarks/scale.py`; docs/sizing.md sets the two side by side.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from sparkwalk.cluster.resources import Resources
+from sparkwalk.cluster.shape import Shape, choose_shape
+from sparkwalk.settings import Settings, WalkSettings
+from sparkwalk.store.graph import Graph, default_shards
+
+_PART_BYTES = 2**28
+_PAIRS_PER_DEEP_NODE = 1e5  # about the same work, for choosing threads and workers
+
+# Seconds of one core.
+_PER_EDGE = 5e-6
+_PER_STEP = 3e-8
+_PER_EXCHANGED_STEP = 2e-7
+_PER_PAIR, _PER_PAIR_DIMENSION = 8e-9, 1e-10
+_PER_OPERATION = 4e-11
+# Seconds, however many cores.
+_PER_STAGE, _PER_EXCHANGE = 1.0, 0.3
+
+
+class Size(NamedTuple):
+    nodes: int
+    edges: int
+    shards: int
+
+    @staticmethod
+    def of(graph: Graph) -> "Size":
+        return Size(graph.nodes, graph.pairs, graph.shards)
+
+    @staticmethod
+    def about(nodes: int, edges: int, settings: Settings) -> "Size":
+        return Size(nodes, edges, settings.graph.shards or default_shards(nodes))
+
+
+class Cost(NamedTuple):
+    stage: str
+    seconds: float
+    memory: float
+    """Bytes of data on the fullest executor."""
+    disk: float
+    """Bytes in `OUT`, at most."""
+    remedy: str
+    """For a lack of memory."""
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """What the stages are expected to take. The times hold within a factor of about two."""
+
+    nodes: int
+    edges: int
+    cores: int
+    workers: int
+    route: str | None
+    costs: list[Cost]
+    memory: float
+    """Bytes that an executor has."""
+    free_disk: float | None
+    """None on an object store."""
+
+
+def walk_parts(size: Size, settings: WalkSettings, offer: Resources) -> int:
+    """Into how many parts the partitioned route cuts the graph; 0 for the replicated route."""
+    tables = _table_bytes(size, settings)
+    fits = tables < min(offer.memory / 2, offer.scratch * 0.8)
+    if settings.route == "replicated" or (fits and not settings.route):
+        return 0
+    budget = min(_PART_BYTES, offer.memory / offer.executor_cores / 8)
+    return int(min(size.shards, 2 ** max(1, math.ceil(math.log2(tables / budget)))))
+
+
+def training_shape(size: Size, settings: Settings, offer: Resources) -> Shape:
+    if settings.train.is_deep:
+        return choose_shape(settings.cluster, offer, size.shards, size.nodes * _PAIRS_PER_DEEP_NODE, 0)
+    pairs, model = _positives(size, settings), 2 * _vector_bytes(size, settings)
+    return choose_shape(settings.cluster, offer, size.shards, pairs, model)
+
+
+def stage_costs(size: Size, settings: Settings, offer: Resources) -> list[Cost]:
+    model, vectors = settings.train.model, _vector_bytes(size, settings)
+    learning = _deep(size, settings, offer) if settings.train.is_deep else _grid(size, settings, offer)
+    walking = [] if model == "sdne" else [_walk(size, settings, offer), _sample(size, settings, offer)]
+    if model == "hlane":
+        initial = replace(settings, train=replace(settings.train, model=settings.hlane.initial))
+        walking = stage_costs(size, initial, offer)[1:-1] if settings.hlane.initial_is_model else []
+    publishing = Cost("publish", vectors / 1e9, 0, vectors * (1 + (model == "gevi-v1")), "")
+    costs = [_partition(size, offer), *walking, learning, publishing]
+    return [cost._replace(seconds=cost.seconds + _PER_STAGE) for cost in costs]
+
+
+def _partition(size: Size, offer: Resources) -> Cost:
+    memory = 200 * size.edges / size.shards * min(offer.executor_cores, size.shards)
+    disk = 10 * size.edges + 24 * size.nodes
+    return Cost("partition", size.edges * _PER_EDGE / offer.cores, memory, disk, "raise --shards")
+
+
+def _walk(size: Size, settings: Settings, offer: Resources) -> Cost:
+    walk, steps, tables = settings.walk, _steps(size, settings), _table_bytes(size, settings.walk)
+    tries = 1 if (walk.p, walk.q) == (1, 1) else 2
+    if parts := walk_parts(size, walk, offer):
+        seconds = tries * (steps * _PER_EXCHANGED_STEP / offer.cores + walk.length * _PER_EXCHANGE)
+        memory = min(offer.executor_cores, parts) * (2 * tables / parts + 8 * size.nodes)
+        return Cost(
+            "walk", seconds, memory, 12 * steps + tables, "raise --shards, or give each executor fewer cores"
+        )
+    return Cost(
+        "walk", tries**2 * steps * _PER_STEP / offer.cores, tables, 4 * steps, "use --route partitioned"
+    )
+
+
+def _sample(size: Size, settings: Settings, offer: Resources) -> Cost:
+    stored = _pairs(size, settings) * settings.samples.store
+    seconds = (_steps(size, settings) * _PER_STEP / 4 + stored * 4 * _PER_PAIR) / offer.cores
+    memory = 8 * size.nodes * offer.executor_cores
+    return Cost("sample", seconds, memory, 12 * size.nodes + 5 * stored, "give each executor fewer cores")
+
+
+def _grid(size: Size, settings: Settings, offer: Resources) -> Cost:
+    shape, samples, model = (
+        training_shape(size, settings, offer),
+        settings.samples,
+        2 * _vector_bytes(size, settings),
+    )
+    busy = min(shape.workers * shape.threads, size.shards, offer.cores)
+    seconds = _pairs(size, settings) * (_PER_PAIR + _PER_PAIR_DIMENSION * settings.train.dimensions) / busy
+
+    visits = _steps(size, settings) / samples.episodes
+    episode = 0 if samples.store else visits * (4 + 12 / shape.workers)
+    expanded = 8 * _positives(size, settings) / samples.episodes / shape.workers
+    pairs = 0 if samples.store else min(expanded, shape.threads * settings.cluster.pair_memory * 2**20)
+    memory = math.ceil(shape.workers / offer.executors) * (
+        model / shape.workers + episode + pairs + 32 * size.nodes
+    )
+    remedy = max(
+        (model / shape.workers, "raise --workers, each on an executor of its own, or lower --dimensions"),
+        (episode, "raise --episodes"),
+        (pairs, "lower --pair-memory"),
+    )[1]
+    checkpoints = min(3, seconds // max(1, settings.cluster.checkpoint_interval))
+    return Cost("train", seconds, memory, model * (1 + checkpoints), remedy)
+
+
+def _deep(size: Size, settings: Settings, offer: Resources) -> Cost:
+    shape, model, batch = (
+        training_shape(size, settings, offer),
+        settings.train.model,
+        settings.deep.batch_size,
+    )
+    examples, vectors = (
+        size.nodes * settings.deep.epochs_for(model, size.nodes),
+        _vector_bytes(size, settings),
+    )
+    held: float
+    if model == "sdne":
+        width = settings.sdne.layers[0]
+        columns = min(
+            size.nodes, settings.sdne.zero_columns(size.nodes) + 2 * batch * size.edges / size.nodes
+        )
+        operations, held = 6 * columns * width, 24 * size.nodes * width + 100 * size.edges
+        disk, remedy = vectors + 16 * size.nodes * width, "lower the first of --layers"
+    else:  # the attributes and the labels are not known yet
+        operations, held = 200 * settings.train.dimensions**2, 3 * vectors / shape.workers
+        disk, remedy = 3 * vectors, "raise --workers"
+    seconds = examples * operations * _PER_OPERATION / min(shape.workers * shape.threads, offer.cores)
+    return Cost("train", seconds, held * math.ceil(shape.workers / offer.executors), disk, remedy)
+
+
+def _table_bytes(size: Size, settings: WalkSettings) -> float:
+    return 2 * size.edges * (20 if settings.kind == "node2vec" else 12) + 13 * size.nodes
+
+
+def _vector_bytes(size: Size, settings: Settings) -> float:
+    return 4 * size.nodes * settings.train.dimensions
+
+
+def _steps(size: Size, settings: Settings) -> float:
+    return size.nodes * settings.walk.per_node * settings.walk.length
+
+
+def _positives(size: Size, settings: Settings) -> float:
+    return _steps(size, settings) * min(settings.samples.window + 1, settings.walk.length - 1)
+
+
+def _pairs(size: Size, settings: Settings) -> float:
+    return _positives(size, settings) * (1 + settings.samples.negatives / settings.samples.noise_weight)

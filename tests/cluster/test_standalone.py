@@ -1,0 +1,105 @@
+"""A master and two workers, each with its own address and scratch folder. Spark runs tasks twice where it can."""
+
+import json
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+from benchmarks.cluster import Standalone, kill_tree
+
+import sparkwalk
+from graphs import QUICK, await_file, published
+
+SETTINGS = QUICK | {"shards": 8, "walk": "node2vec", "q": 2, "walk_length": 12, "episodes": 40}
+
+
+@pytest.fixture(scope="module")
+def cluster(root, tmp_path_factory):
+    folder, hidden = tmp_path_factory.mktemp("cluster"), tmp_path_factory.mktemp("hidden")
+    with Standalone(folder, namespaces=True, hidden=hidden) as cluster:
+        yield cluster
+
+
+@pytest.fixture(scope="module")
+def submit(cluster):
+    """Starts a call on the cluster, and gives the function that waits for its answer."""
+    eager = [
+        "speculation=true",
+        "speculation.multiplier=0",
+        "speculation.quantile=0.1",
+        "speculation.minTaskRuntime=0",
+    ]
+    options = [f"--conf=spark.{setting}" for setting in [*eager, "speculation.efficiency.enabled=false"]]
+    os.mkfifo(calls := cluster.folder / "calls")
+    with (cluster.folder / "driver.log").open("w") as log:
+        command = cluster.submit(*options, Path(__file__).with_name("driver.py"), calls)
+        process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, text=True)
+
+    def answer():
+        for line in process.stdout:
+            if line.startswith("answer "):
+                return json.loads(line.removeprefix("answer "))
+            print(line, end="")
+        raise AssertionError((cluster.folder / "driver.log").read_text()[-3000:])
+
+    def call(function, *places, **options):
+        print(json.dumps([function, places, options], default=str), file=pipe, flush=True)
+        return answer
+
+    with open(os.open(calls, os.O_RDWR), "w") as pipe:
+        yield call
+    kill_tree(process.pid)
+    process.communicate()
+
+
+@pytest.fixture(scope="module")
+def reference(communities, tmp_path_factory):
+    out = tmp_path_factory.mktemp("reference")
+    sparkwalk.embed(communities[0], out, **SETTINGS)
+    return published(out)
+
+
+def test_executors_die_during_walks_and_training_and_no_bit_changes(
+    cluster, submit, communities, out, reference
+):
+    options = SETTINGS | {
+        "route": "partitioned",
+        "workers": 2,
+        "transport": "horovod",
+        "checkpoint_interval": 0,
+    }
+    answer = submit("sample", communities[0], out, **options)
+    await_file(out, "checkpoints/*/*.json")
+    kill_tree(cluster.executors()[0].pid)
+    assert answer()["walk"]["route"] == "partitioned"
+
+    answer = submit("publish", out)
+    await_file(out, "checkpoints/*/*/7.npz")
+    await_file(out, "checkpoints/*/*.json")
+    kill_tree(cluster.executors()[1].pid)
+    trained = answer()["train"]
+    assert (trained["workers"], trained["resumed_at"] > 0) == (2, True)
+    assert published(out).equals(reference)
+
+
+def test_a_folder_that_executors_cannot_reach_is_an_error(cluster, submit, communities):
+    assert "cannot reach" in submit("publish", communities[0], cluster.hidden / "out")()["error"]
+
+
+def test_too_few_slots_are_an_error(submit, communities, out):
+    assert (
+        "2 task slots" in submit("publish", communities[0], out, workers=3, timeout=1, **SETTINGS)()["error"]
+    )
+
+
+def test_a_worker_that_is_lost_for_good_ends_in_an_error(cluster, submit, communities, out, reference):
+    options = SETTINGS | {"workers": 2, "transport": "torch", "checkpoint_interval": 0, "timeout": 4}
+    answer = submit("publish", communities[0], out, **options)
+    await_file(out, "checkpoints/*/*.json")
+    cluster.processes[1].send_signal(signal.SIGSTOP)  # so that it starts no other executor
+    kill_tree(cluster.executors()[1].pid)
+    assert "stalled or was lost" in answer()["error"]
+    assert submit("publish", out, workers=1, checkpoint_interval=300)()["train"]["resumed_at"] > 0
+    assert published(out).equals(reference)
