@@ -3,7 +3,10 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint conf/constraints.txt
 
-.PHONY: demo test lint java
+JARS := io.graphframes:graphframes-spark4_2.13:0.12.3,io.delta:delta-spark_4.1_2.13:4.4.1,org.apache.hadoop:hadoop-aws:3.4.2
+SERVICES := $(VENV)/ivy/.ready .venv-weed/bin/weed .venv-airflow/.ready
+
+.PHONY: demo test test-installs lint java
 
 demo: java $(VENV)/.product
 	$(BIN)/python examples/communities.py runs/sample
@@ -11,8 +14,11 @@ demo: java $(VENV)/.product
 	$(BIN)/sparkwalk evaluate links runs/demo
 	$(BIN)/sparkwalk evaluate classes runs/demo --labels runs/sample/labels.csv
 
-test: java lint
-	$(BIN)/pytest
+test: java lint $(SERVICES)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+test-installs: java $(VENV)/.development
+	$(BIN)/pytest tests/installs
 
 lint: $(VENV)/.development
 	$(BIN)/ruff check .
@@ -30,8 +36,25 @@ $(VENV)/.product: pyproject.toml conf/constraints.txt
 	touch $@
 
 $(VENV)/.development: $(VENV)/.product conf/install-horovod.sh
-	$(PIP) --editable '.[spark,torch,dev]'
+	$(PIP) --editable '.[spark,torch,graphframes,dev]'
 	conf/install-horovod.sh $(BIN)/python
+	touch $@
+
+# Spark fetches the jars as it starts an empty program.
+$(VENV)/ivy/.ready: $(VENV)/.product
+	mkdir -p $(@D) && touch $(@D)/empty.py
+	PATH="$(abspath $(BIN)):$$PATH" spark-submit --conf spark.jars.ivy=$(abspath $(@D)) --packages $(JARS) \
+	  $(@D)/empty.py >$(@D)/log 2>&1 || { tail -30 $(@D)/log; exit 1; }
+	touch $@
+
+# A real S3 server.
+.venv-weed/bin/weed:
+	micromamba create --quiet --yes --prefix $(abspath .venv-weed) --channel conda-forge seaweedfs
+
+# Airflow's Spark provider collides with PySpark.
+.venv-airflow/.ready:
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet apache-airflow-core==3.3.2 apache-airflow-providers-apache-spark==6.3.4
 	touch $@
 
 # PecanPy needs NumPy 1, and so an environment of its own.

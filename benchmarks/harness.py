@@ -17,7 +17,7 @@ from sparkwalk.stages.run import Run
 from sparkwalk.store.folder import Facts, Files
 from sparkwalk.store.graph import Graph
 from sparkwalk.store.location import Location
-from sparkwalk.store.vectors import Vectors, write_vectors
+from sparkwalk.store.vectors import Vectors, VectorWriter
 
 PAGES = ROOT / "docs" / "experiments"
 
@@ -37,7 +37,7 @@ def peer_vectors(run: Run, graph: Graph, inputs: list[Any], compute: Callable[[]
         matrix = compute().astype(np.float32)
         shards = [matrix[shard :: graph.shards] for shard in range(graph.shards)]
         names = [
-            write_vectors(folder, shard, graph.ids(shard), rows, np.abs(rows).sum(axis=1) > 0)
+            VectorWriter(folder, graph, "peer")(shard, rows, np.abs(rows).sum(axis=1) > 0)
             for shard, rows in enumerate(shards)
         ]
         return {"vectors": names}, {"dimensions": matrix.shape[1]}

@@ -58,7 +58,7 @@ def eigenmaps(adjacency: sparse.csr_matrix, dimensions: int, seed: int) -> np.nd
     rest = LinearOperator(adjacency.shape, lambda x: normalised @ x - 2 * (constants.T @ (constants @ x)))
     return (
         scale[:, None]
-        * eigsh(rest, dimensions, which="LA", tol=1e-3, v0=np.random.default_rng(seed).random(len(scale)))[1]
+        * eigsh(rest, dimensions, which="LA", tol=1e-4, v0=np.random.default_rng(seed).random(len(scale)))[1]
     )
 
 

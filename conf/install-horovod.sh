@@ -4,7 +4,8 @@
 #   conf/install-horovod.sh [PYTHON]
 #
 # Needs PyTorch in that Python, a C++20 compiler and CMake 3.13 or newer. The wheel is tied to one
-# PyTorch, Python and machine type, and is cached under those in $SPARKWALK_WHEELS.
+# PyTorch, Python and machine type, and is cached under those and this script's checksum in
+# $SPARKWALK_WHEELS.
 set -euo pipefail
 
 python=${1:-python3}
@@ -14,7 +15,7 @@ target=$("$python" -c '
 import platform, sys, torch
 print(f"torch-{torch.__version__}-{sys.implementation.cache_tag}-{platform.machine()}")
 ') || { echo "Install PyTorch into $python first." >&2; exit 1; }
-cache=${SPARKWALK_WHEELS:-${XDG_CACHE_HOME:-$HOME/.cache}/sparkwalk/wheels}/$target
+cache=${SPARKWALK_WHEELS:-${XDG_CACHE_HOME:-$HOME/.cache}/sparkwalk/wheels}/$target-$(cksum <"$0" | cut -d' ' -f1)
 
 if ! compgen -G "$cache/horovod-$version-*.whl" >/dev/null; then
   for tool in c++ cmake make; do
@@ -35,6 +36,9 @@ if ! compgen -G "$cache/horovod-$version-*.whl" >/dev/null; then
   edit 's/-std=c++11/-std=c++17/' third_party/gloo/CMakeLists.txt
   # Shards travel through host memory, so leave CUDA out even where a toolkit is installed.
   edit 's/(torch.version.cuda is not None)/False/' cmake/Modules/FindPytorch.cmake
+  # Half of its connections ignore HOROVOD_GLOO_IFACE, and use whatever address the host's name has, often loopback.
+  edit '/::InitializeForProcessSet/,$s/iface = gloo_iface_/iface = global_context.gloo_iface_/' \
+    horovod/common/gloo/gloo_context.cc
   # Debug symbols only slow the build.
   edit 's/^string(REPLACE .* CMAKE_CXX_FLAGS_RELWITHDEBINFO .*/set(CMAKE_CXX_FLAGS_RELWITHDEBINFO "-O2 -DNDEBUG")/' CMakeLists.txt
 

@@ -1,11 +1,15 @@
 import os
+import shlex
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
+from pyspark.sql import SparkSession
 
 from graphs import planted, write_edges
+from servers import connect_server
 from sparkwalk.cluster.session import find_session
 from sparkwalk.settings import ClusterSettings
 
@@ -19,13 +23,31 @@ ROOT = Path(__file__).resolve().parents[1]
 
 @pytest.fixture(scope="session", autouse=True)
 def spark(tmp_path_factory):
-    """One real session for all tests, with slots for three workers."""
-    warehouse = tmp_path_factory.mktemp("warehouse")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PYSPARK_SUBMIT_ARGS", f"--conf spark.sql.warehouse.dir={warehouse} pyspark-shell")
-        session = find_session(ClusterSettings(master="local[3]"))
-    yield session
-    session.stop()
+    """One real session for all tests, with slots for three workers, and the jars that `make test` has fetched."""
+    folder = tmp_path_factory.mktemp("spark")
+    options = ["--conf", f"spark.sql.warehouse.dir={folder / 'warehouse'}"]
+    if jars := [
+        f"local:{jar}"
+        for jar in Path(os.environ.get("SPARKWALK_JARS", ROOT / ".venv/ivy/jars")).glob("*.jar")
+    ]:
+        options += ["--jars", ",".join(jars)]
+    if any("delta" in jar for jar in jars):
+        options += ["--conf", "spark.sql.extensions=io.delta.sql.DeltaSparkSessionExtension"]
+        options += [
+            "--conf",
+            "spark.sql.catalog.spark_catalog=org.apache.spark.sql.delta.catalog.DeltaCatalog",
+        ]
+    with ExitStack() as stack:
+        if os.environ.get("SPARKWALK_CONNECT"):
+            session = SparkSession.builder.remote(
+                stack.enter_context(connect_server(folder, options))
+            ).getOrCreate()
+        else:
+            with pytest.MonkeyPatch.context() as patch:
+                patch.setenv("PYSPARK_SUBMIT_ARGS", shlex.join([*options, "pyspark-shell"]))
+                session = find_session(ClusterSettings(master="local[3]"))
+        yield session
+        session.stop()
 
 
 @pytest.fixture(scope="session")

@@ -79,8 +79,10 @@ def snapshot(folder):
     return {file.name: file.read_bytes() for file in folder.iterdir()}
 
 
-def await_file(folder, pattern):
+def await_file(folder, pattern, call):
+    """`call` is the future of the run that should write it."""
     deadline = time.monotonic() + 180
     while not glob.glob(f"{folder}/{pattern}"):
+        assert not call.done(), call.result()
         assert time.monotonic() < deadline, f"no {pattern} in {folder}"
         time.sleep(0.02)

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from sparkwalk.errors import InputError, SparkwalkError
+from sparkwalk.errors import GateError, InputError, SparkwalkError
 
 if TYPE_CHECKING:
     from sparkwalk.api import (
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
         report,
         sample,
         similar,
+        to_ml,
         train,
         walk,
     )
@@ -34,6 +35,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Evaluation",
     "Forecast",
+    "GateError",
     "InputError",
     "Listener",
     "SparkwalkError",
@@ -52,6 +54,7 @@ __all__ = [
     "report",
     "sample",
     "similar",
+    "to_ml",
     "train",
     "walk",
 ]

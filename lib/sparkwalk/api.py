@@ -1,7 +1,7 @@
 """What a program calls.
 
-Every function takes `edges` and `out` as the command line does. `edges` is a DataFrame, a path or a table
-name; leave it out to go on from what `out` last recorded. Options are named as the flags are, with
+Every function takes `edges` and `out` as the command line does. `edges` is a DataFrame, a GraphFrame, a path
+or a table name; leave it out to go on from what `out` last recorded. Options are named as the flags are, with
 underscores, and these are taken too:
 
     config    a TOML file of settings
@@ -11,7 +11,6 @@ underscores, and these are taken too:
 """
 
 import os
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -19,25 +18,27 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from sparkwalk.errors import InputError
-from sparkwalk.evaluation import protocols
+from sparkwalk.evaluation.gates import GATES, check_gates
+from sparkwalk.evaluation.protocols import evaluate
 from sparkwalk.evaluation.results import Evaluation
 from sparkwalk.evaluation.similar import nearest
+from sparkwalk.inputs.graphframes import is_graph_frame, with_vectors
 from sparkwalk.inputs.sources import Source
 from sparkwalk.stages.arguments import request
 from sparkwalk.stages.clean import clean as clean_folder
 from sparkwalk.stages.costs import Forecast
 from sparkwalk.stages.export import sample_rows, walk_rows, write_rows, write_word2vec
 from sparkwalk.stages.forecast import STAGES
-from sparkwalk.stages.pipeline import Inputs, run_until, walker
+from sparkwalk.stages.pipeline import run_until, walker
 from sparkwalk.stages.progress import Listener, StageReport
-from sparkwalk.stages.publish import embeddings_of, published, vector_rows
-from sparkwalk.stages.recorded import Request
+from sparkwalk.stages.publish import check_destinations, vector_rows
 from sparkwalk.stages.run import Run
 from sparkwalk.stages.sample import sample as sample_stage
 from sparkwalk.stages.sdne import encode_new
 from sparkwalk.stages.walk import walk as walk_stage
 from sparkwalk.store.location import Location
-from sparkwalk.store.results import EMBEDDINGS, check_replaceable
+from sparkwalk.store.published import published
+from sparkwalk.store.results import check_replaceable
 
 if TYPE_CHECKING:
     from sparkwalk.reporting.page import Report
@@ -45,6 +46,8 @@ if TYPE_CHECKING:
 __all__ = ["Evaluation", "Forecast", "Listener", "StageReport", "Summary"]
 
 Place: TypeAlias = "str | os.PathLike[str]"
+
+_PUBLISHING = ("gates.max_drift", "output.table")
 
 
 @dataclass(frozen=True)
@@ -57,10 +60,14 @@ class Summary:
         return {report.stage: report.facts for report in self.stages}[stage]
 
 
-def embed(edges: "Source | None" = None, out: "Place | None" = None, **options: Any) -> DataFrame:
-    """Run every stage, write `out/embeddings`, and give its rows: `id`, `vector` and `trained`."""
+def embed(edges: "Source | None" = None, out: "Place | None" = None, **options: Any) -> Any:
+    """Run every stage, write `out/embeddings`, and give its rows as a DataFrame: `id`, `vector` and `trained`.
+
+    For a GraphFrame, give a GraphFrame whose vertices have those columns.
+    """
     run = _until("publish", edges, out, options)
-    return vector_rows(run, published(run.folder))
+    vectors = vector_rows(run, published(run.folder))
+    return with_vectors(edges, vectors) if is_graph_frame(edges) else vectors
 
 
 def partition(edges: "Source | None" = None, out: "Place | None" = None, **options: Any) -> Summary:
@@ -112,18 +119,17 @@ def load(out: Place, **options: Any) -> DataFrame:
 
 def evaluate_links(edges: "Source | None" = None, out: "Place | None" = None, **options: Any) -> Evaluation:
     """Hide half the edges, embed the rest, and give the AUC of each operator and baseline."""
-    return _evaluate(protocols.evaluate_links, request(edges, out, **options), lone_nodes=False)
+    return _evaluate("links", edges, out, options)
 
 
 def evaluate_classes(edges: "Source | None" = None, out: "Place | None" = None, **options: Any) -> Evaluation:
     """Give F1 by train ratio. `labels` is a DataFrame, a path or a table name."""
-    return _evaluate(protocols.evaluate_classes, request(edges, out, **options), labels=True)
+    return _evaluate("classes", edges, out, options)
 
 
 def evaluate_ranking(edges: "Source | None" = None, out: "Place | None" = None, **options: Any) -> Evaluation:
     """Rank all pairs of nodes, and give precision@k and MAP for hidden edges; with `hide=0`, for the graph's own."""
-    asked = request(edges, out, **options)
-    return _evaluate(protocols.evaluate_ranking, asked, lone_nodes=not asked.run.settings.evaluate.hide)
+    return _evaluate("ranking", edges, out, options)
 
 
 def similar(out: Place, nodes: Any, k: int = 10, **options: Any) -> DataFrame:
@@ -165,10 +171,9 @@ def export(what: str, out: Place, destination: Place, **options: Any) -> Summary
         write_word2vec(asked.run, published(asked.run.folder), place)
     elif what not in ("walks", "samples"):
         raise InputError(f"Export walks, samples or word2vec, not {what!r}.")
-    elif run := walker(asked.run):
+    elif run := walker(asked.run, inputs := asked.inputs(record=False, until="walk")):
         check_replaceable(place, what)
-        graph = asked.inputs(record=False, until="walk").graph
-        walks = walk_stage(run, graph)
+        graph, walks = inputs.graph, walk_stage(run, inputs.graph)
         rows = (
             walk_rows(run, graph, walks)
             if what == "walks"
@@ -180,15 +185,31 @@ def export(what: str, out: Place, destination: Place, **options: Any) -> Summary
     return Summary(asked.run.reports)
 
 
-def _evaluate(protocol: Callable[[Run, Inputs], Evaluation], asked: Request, **needs: Any) -> Evaluation:
+def to_ml(vectors: DataFrame, column: str = "features") -> DataFrame:
+    """The same rows, with one more column that holds `vector` as Spark ML's type."""
+    from pyspark.ml.functions import array_to_vector  # slow to import
+
+    return vectors.withColumn(column, array_to_vector(vectors["vector"]))
+
+
+def _evaluate(kind: str, edges: "Source | None", out: "Place | None", options: dict[str, Any]) -> Evaluation:
+    asked = request(edges, out, **options)
+    asked.refuse(f"evaluate {kind}", *_PUBLISHING, *(key for other, key in GATES.items() if other != kind))
     with asked.undone_if_refused():
-        return protocol(asked.run, asked.inputs(record="edges" in asked.given, **needs))
+        return check_gates(evaluate(kind, asked, record="edges" in asked.given), asked.run.settings.gates)
 
 
 def _until(stage: str, edges: "Source | None", out: "Place | None", options: dict[str, Any]) -> Run:
     asked = request(edges, out, **options)
+    run, gates = asked.run, asked.run.settings.gates
     if stage == "publish":
-        check_replaceable(embeddings_of(asked.run.folder), EMBEDDINGS)
+        check_destinations(run)
     with asked.undone_if_refused():
-        run_until(stage, asked.run, asked.inputs(record=True, until=stage))
-    return asked.run
+        inputs = asked.inputs(
+            record=True, until=stage, labels=stage == "publish" and gates.min_f1 is not None
+        )
+        for kind, least in zip(GATES, (gates.min_auc, gates.min_f1)):
+            if stage == "publish" and least is not None:
+                check_gates(evaluate(kind, asked), gates)
+        run_until(stage, run, inputs)
+    return run

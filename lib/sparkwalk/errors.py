@@ -11,3 +11,14 @@ class InputError(SparkwalkError):
     """The input or the settings are at fault."""
 
     exit_status = 2
+
+
+class GateError(SparkwalkError):
+    """A quality gate failed, and nothing was published."""
+
+    exit_status = 3
+
+    def __init__(self, message: str, result: object = None) -> None:
+        super().__init__(message)
+        self.result = result
+        """The evaluation that fell short, if it was one."""

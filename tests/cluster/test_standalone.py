@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -24,7 +25,7 @@ def cluster(root, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def submit(cluster):
-    """Starts a call on the cluster, and gives the function that waits for its answer."""
+    """Starts a call on the cluster, and gives the future of its answer."""
     eager = [
         "speculation=true",
         "speculation.multiplier=0",
@@ -46,11 +47,11 @@ def submit(cluster):
 
     def call(function, *places, **options):
         print(json.dumps([function, places, options], default=str), file=pipe, flush=True)
-        return answer
+        return pool.submit(answer)
 
-    with open(os.open(calls, os.O_RDWR), "w") as pipe:
+    with open(os.open(calls, os.O_RDWR), "w") as pipe, ThreadPoolExecutor(1) as pool:
         yield call
-    kill_tree(process.pid)
+        kill_tree(process.pid)
     process.communicate()
 
 
@@ -71,35 +72,36 @@ def test_executors_die_during_walks_and_training_and_no_bit_changes(
         "checkpoint_interval": 0,
     }
     answer = submit("sample", communities[0], out, **options)
-    await_file(out, "checkpoints/*/*.json")
+    await_file(out, "checkpoints/*/*.json", answer)
     kill_tree(cluster.executors()[0].pid)
-    assert answer()["walk"]["route"] == "partitioned"
+    assert answer.result()["walk"]["route"] == "partitioned"
 
     answer = submit("publish", out)
-    await_file(out, "checkpoints/*/*/7.npz")
-    await_file(out, "checkpoints/*/*.json")
+    await_file(out, "checkpoints/*/*/7.npz", answer)
+    await_file(out, "checkpoints/*/*.json", answer)
     kill_tree(cluster.executors()[1].pid)
-    trained = answer()["train"]
+    trained = answer.result()["train"]
     assert (trained["workers"], trained["resumed_at"] > 0) == (2, True)
     assert published(out).equals(reference)
 
 
 def test_a_folder_that_executors_cannot_reach_is_an_error(cluster, submit, communities):
-    assert "cannot reach" in submit("publish", communities[0], cluster.hidden / "out")()["error"]
+    assert "cannot reach" in submit("publish", communities[0], cluster.hidden / "out").result()["error"]
 
 
 def test_too_few_slots_are_an_error(submit, communities, out):
     assert (
-        "2 task slots" in submit("publish", communities[0], out, workers=3, timeout=1, **SETTINGS)()["error"]
+        "2 task slots"
+        in submit("publish", communities[0], out, workers=3, timeout=1, **SETTINGS).result()["error"]
     )
 
 
 def test_a_worker_that_is_lost_for_good_ends_in_an_error(cluster, submit, communities, out, reference):
     options = SETTINGS | {"workers": 2, "transport": "torch", "checkpoint_interval": 0, "timeout": 4}
     answer = submit("publish", communities[0], out, **options)
-    await_file(out, "checkpoints/*/*.json")
+    await_file(out, "checkpoints/*/*.json", answer)
     cluster.processes[1].send_signal(signal.SIGSTOP)  # so that it starts no other executor
     kill_tree(cluster.executors()[1].pid)
-    assert "stalled or was lost" in answer()["error"]
-    assert submit("publish", out, workers=1, checkpoint_interval=300)()["train"]["resumed_at"] > 0
+    assert "stalled or was lost" in answer.result()["error"]
+    assert submit("publish", out, workers=1, checkpoint_interval=300).result()["train"]["resumed_at"] > 0
     assert published(out).equals(reference)

@@ -123,7 +123,12 @@ def test_every_job_runs_by_spark_submit(communities, tmp_path, out):
     (edges, labels), done = communities, set()
 
     def submit(job, *arguments):
-        options = ["--master", "local[2]", "--properties-file", ROOT / "conf" / "spark.properties"]
+        options = [
+            "--master",
+            "local[2]",
+            "--properties-file",
+            ROOT / "conf" / "spark" / "standalone.properties",
+        ]
         options += ["--conf", "spark.ui.enabled=false", "--driver-java-options", "-XX:TieredStopAtLevel=1"]
         script = ROOT / "jobs" / f"{job}.py"
         result = run(

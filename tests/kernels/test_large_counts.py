@@ -89,6 +89,7 @@ def test_nodes_times_dimensions(tmp_path):
         *np.float32([1, 0.5]),
         False,
         width_of(centres),
+        width_of(centres),
     )
     assert centres[0, -2].tolist() == [0.25] * 16
     assert max(centres[0][group].size for group in row_groups(centres[0])) < 2**24

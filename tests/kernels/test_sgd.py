@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from sparkwalk.kernels.pairs import Pairs
-from sparkwalk.kernels.rows import width_of, zeros
+from sparkwalk.kernels.rows import tile_of, width_of, zeros
 from sparkwalk.kernels.sgd import BATCH, train_blocks
 
 
@@ -30,6 +30,7 @@ def step(centres, contexts, positive, negative, rate, rates=None, frozen=False):
         np.float32(rate),
         frozen,
         width_of(rows[0]),
+        tile_of(rows[0]),
     )
     assert not rows[0][0, :, centres.shape[1] :].any()
     return [padded[0, :, : centres.shape[1]] for padded in rows]

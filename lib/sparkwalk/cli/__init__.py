@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from importlib.util import find_spec
 
 from sparkwalk.cli.parser import Command, parse
-from sparkwalk.errors import SparkwalkError
+from sparkwalk.errors import GateError, SparkwalkError
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -27,6 +27,11 @@ def _run(command: Command) -> None:
     from sparkwalk import api
     from sparkwalk.cli.display import Display, show_result
 
-    with Display(command.quiet) as display:
-        result = getattr(api, command.function)(*command.places, listener=display, **command.options)
+    try:
+        with Display(command.quiet) as display:
+            result = getattr(api, command.function)(*command.places, listener=display, **command.options)
+    except GateError as error:
+        if error.result:
+            show_result(error.result, command.json)
+        raise
     show_result(result, command.json)

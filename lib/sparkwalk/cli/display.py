@@ -11,6 +11,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from sparkwalk.api import Evaluation, Forecast, Listener, StageReport, Summary
+from sparkwalk.errors import GateError
 from sparkwalk.reporting.summary import summarise
 from sparkwalk.reporting.tables import forecast_table, forecast_words, score_table
 
@@ -39,7 +40,7 @@ class Display(Listener):
     def __exit__(self, failure: Any, *_: Any) -> None:
         if not self._bars.disable:
             self._bars.stop()
-        if failure is None and self._reports:
+        if failure in (None, GateError) and self._reports:
             table = Table.grid(padding=(0, 2))
             table.add_column(style="bold", no_wrap=True)
             table.add_column(justify="right", no_wrap=True)

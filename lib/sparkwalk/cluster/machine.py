@@ -1,12 +1,17 @@
 """What the machine that runs this process has to offer."""
 
+import ctypes
 import os
 import shutil
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 import psutil
+
+_TRIM_THRESHOLD, _MMAP_MAX = -1, -4
 
 
 class Machine(NamedTuple):
@@ -41,3 +46,20 @@ def scratch_folder() -> str:
     """Spark deletes its local folders when the executor ends."""
     folder = os.environ.get("SPARK_LOCAL_DIRS", "").split(",")[0]
     return folder if os.path.isdir(folder) else tempfile.gettempdir()
+
+
+@contextmanager
+def reused_memory() -> Iterator[None]:
+    """Stop glibc from handing large blocks back to the system. Taking them again can be half of a PyTorch step."""
+    libc = ctypes.CDLL(None)
+    if not hasattr(libc, "malloc_trim"):
+        yield
+        return
+    libc.mallopt(_MMAP_MAX, 0)
+    libc.mallopt(_TRIM_THRESHOLD, 2**31 - 1)
+    try:
+        yield
+    finally:
+        libc.mallopt(_MMAP_MAX, 2**16)
+        libc.mallopt(_TRIM_THRESHOLD, 2**25)
+        libc.malloc_trim(0)

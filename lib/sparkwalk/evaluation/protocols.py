@@ -11,11 +11,23 @@ from sparkwalk.evaluation.results import Evaluation, keep
 from sparkwalk.evaluation.scorers import common_neighbours, model_scorer
 from sparkwalk.stages.labels import match_labels
 from sparkwalk.stages.pipeline import Inputs, learn
+from sparkwalk.stages.recorded import Request
 from sparkwalk.stages.run import Run
 
 
+def evaluate(kind: str, asked: Request, record: bool = False) -> Evaluation:
+    hides = kind == "links" or (kind == "ranking" and asked.run.settings.evaluate.hide > 0)
+    if hides:
+        asked = asked.cold()
+    inputs = asked.inputs(record, lone_nodes=not hides, labels=kind == "classes")
+    if hides and inputs.initial:
+        raise InputError("A table of --initial vectors may have seen the hidden edges. Name a model instead.")
+    return {"links": evaluate_links, "classes": evaluate_classes, "ranking": evaluate_ranking}[kind](
+        asked.run, inputs
+    )
+
+
 def evaluate_links(run: Run, inputs: Inputs) -> Evaluation:
-    _refuse_outside_vectors(inputs)
     repeats, models = [], []
     for repeat in range(run.settings.evaluate.repeats or 1):
         holdout = hold_out(run, inputs.graph, HIDDEN_SHARE, repeat)
@@ -29,8 +41,6 @@ def evaluate_links(run: Run, inputs: Inputs) -> Evaluation:
 
 def evaluate_ranking(run: Run, inputs: Inputs) -> Evaluation:
     settings, repeats, models = run.settings.evaluate, [], []
-    if settings.hide:
-        _refuse_outside_vectors(inputs)
     for repeat in range(settings.repeats or 1):
         holdout = hold_out(run, inputs.graph, settings.hide, repeat) if settings.hide else None
         graph = holdout.kept(run) if holdout else inputs.graph
@@ -78,8 +88,3 @@ def evaluate_classes(run: Run, inputs: Inputs) -> Evaluation:
         by_ratio(results, ratios),
         data | {"labels": inputs.labels.key},
     )
-
-
-def _refuse_outside_vectors(inputs: Inputs) -> None:
-    if inputs.initial:
-        raise InputError("A table of --initial vectors may have seen the hidden edges. Name a model instead.")

@@ -16,6 +16,7 @@ from sparkwalk.errors import InputError
 from sparkwalk.inputs.content import digest, distinct, fingerprint_hashes, hash_column, sketch
 from sparkwalk.inputs.ends import Ends, choose_ends, known_names
 from sparkwalk.inputs.files import find_files
+from sparkwalk.inputs.graphframes import GraphTable, is_graph_frame
 from sparkwalk.inputs.layout import Hints
 from sparkwalk.inputs.numbers import NumberReader, refuse_mixed_spellings
 from sparkwalk.inputs.pajek import PajekTable
@@ -56,6 +57,8 @@ def open_edges(source: Source, session: Callable[[], SparkSession], settings: Se
                 f"{source} has {len(files)} files, but a Pajek file numbers its own vertices. Give one."
             )
         table = PajekTable(files[0], encoding, settings.graph.directed)
+    elif is_graph_frame(source):
+        table = GraphTable(source)
     else:
         table = open_table(
             source, session, encoding, Hints(edges.header, edges.delimiter, known_names(edges))
@@ -105,7 +108,7 @@ def copy_edges(
     stored_type = table.id_type(columns[:2]) or "string"
     files = {"rows": [tally.file for tally in tallies if tally.file]}
     facts = {
-        **{name: counts[name] for name in ("rows", "usable", "self_loops", "zero_weights")},
+        **{name: counts[name] for name in ("rows", "usable", "self_loops", "zero_weights", "declared")},
         "about_nodes": distinct(sketch(*(tally.ids for tally in tallies))),
         "bad_rows": bad.count,
         "skipped_lines": table.skipped,
@@ -147,6 +150,7 @@ def _check(chunk: Chunk, tally: _Tally, from_text: bool) -> pa.Table:
     if len(chunk.columns) == 1:  # nodes that are declared, and may have no edge
         source = target = chunk.columns[0]
         weight = np.zeros(len(source))
+        tally.counts.update(declared=len(source))
     else:
         source, target, weight = _good_rows(chunk, tally)
         loop = np.asarray(pc.equal(source, target))

@@ -24,17 +24,17 @@ class FrameTable:
         self.header: list[str] | None = frame.columns
         self.width = len(frame.columns)
         # By position, since names may repeat or hold dots.
-        self._frame = frame.toDF(*(f"c{index}" for index in range(self.width)))
+        self.frame = frame.toDF(*(f"c{index}" for index in range(self.width)))
         self._types = [re.sub(r"^(var)?char.*|^string.*", "string", kind) for _, kind in frame.dtypes]
 
     @cached_property
     def sample(self) -> list[list[str]]:
-        kinds = self._frame.schema
+        kinds = self.frame.schema
         texts = [
             F.col(field.name).cast("string") if isinstance(field.dataType, AtomicType) else F.lit("")
             for field in kinds
         ]
-        return [[value or "" for value in row] for row in self._frame.select(*texts).take(1000)]
+        return [[value or "" for value in row] for row in self.frame.select(*texts).take(1000)]
 
     def kind(self, column: int) -> str:
         return column_kind(self, column, self._types[column])
@@ -46,11 +46,11 @@ class FrameTable:
         self, spark: SparkSession, columns: list[int], ids: int, work: Callable[[Iterator[Chunk]], R]
     ) -> list[R]:
         name, id_type = self.name, self.id_type(columns[:ids])
-        fields = [self._frame.schema[index] for index in columns]
+        fields = [self.frame.schema[index] for index in columns]
         chosen = [
             F.unwrap_udt(field.name) if isinstance(field.dataType, UserDefinedType) else F.col(field.name)
             for field in fields
         ]
         chosen[:ids] = [column.cast(id_type) for column in chosen[:ids]]
-        frame = self._frame.select(*(column.alias(f"v{index}") for index, column in enumerate(chosen)))
+        frame = self.frame.select(*(column.alias(f"v{index}") for index, column in enumerate(chosen)))
         return map_parts(frame, lambda batches: work(Chunk(name, batch.columns, []) for batch in batches))

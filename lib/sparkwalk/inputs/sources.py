@@ -19,7 +19,7 @@ from sparkwalk.store.location import Location
 
 Source: TypeAlias = "DataFrame | str | os.PathLike[str]"
 
-_TABLE_NAME = re.compile(r"(\w+|`[^`]+`)(\.(\w+|`[^`]+`)){0,2}")
+TABLE_NAME = re.compile(r"(\w+|`[^`]+`)(\.(\w+|`[^`]+`)){0,2}")
 _FILE_NAME = re.compile(r".*\.(csv|tsv|txt|gz|net|parquet)", re.I)
 _OTHER_FORMATS = {
     b"PK\x03\x04": "a zip archive or an Excel workbook",
@@ -41,7 +41,7 @@ def open_table(source: Source, session: Callable[[], SparkSession], encoding: st
     if not files:
         if name and location.exists():
             raise InputError(f"{location} is neither a regular file nor a folder with files in it.")
-        if not _TABLE_NAME.fullmatch(name) or _FILE_NAME.fullmatch(name):
+        if not TABLE_NAME.fullmatch(name) or _FILE_NAME.fullmatch(name):
             raise InputError(f"There is no file or folder {location}.")
         try:
             return FrameTable(name, session().table(name))

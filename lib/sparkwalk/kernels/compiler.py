@@ -4,6 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 import numba
+from llvmlite import ir
+from numba.core import cgutils
 from numba.extending import intrinsic, register_jitable
 
 # No fast-math: the order of every sum is the one written down, so results repeat to the bit.
@@ -21,6 +23,21 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 def inner(function: Callable[..., Any]) -> Callable[..., Any]:
     """A part of a kernel that makes no array. It counts no references, which would cost more than its work."""
     return register_jitable(_nrt=False, forceinline=True, **_OPTIONS)(function)
+
+
+@intrinsic
+def prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """Start to load the cache line of `array.flat[index]`, which may lie out of bounds."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data, word = context.make_array(array)(context, builder, args[0]).data, ir.IntType(32)
+        address = builder.bitcast(builder.gep(data, [args[1]]), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+        builder.call(function, [address, word(0), word(3), word(1)])
+        return context.get_dummy_value()
+
+    return numba.types.none(array, numba.types.intp), emit
 
 
 @intrinsic

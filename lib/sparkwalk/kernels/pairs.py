@@ -9,9 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparkwalk.kernels.compiler import choose, kernel
+from sparkwalk.kernels.compiler import choose, inner, kernel, prefetch
 from sparkwalk.kernels.random import bits, uniform
 from sparkwalk.kernels.walks import END
+
+_AHEAD = 8
 
 
 class Pairs(NamedTuple):
@@ -52,7 +54,9 @@ def _log2(shards: int) -> int:
     return shift
 
 
-@kernel
+# The large arrays come from NumPy, which asks for huge pages, as Numba does not.
+
+
 def find_windows(
     walks: np.ndarray,
     first_walk: int,
@@ -64,19 +68,36 @@ def find_windows(
     key: np.uint64,
 ) -> Windows:
     """Draw each centre's reach, and sort the visits by node, by counting."""
-    shift, length, own = _log2(shards), walks.shape[1], stop_shard - first_shard
-    offsets = np.zeros(own * rows + 2, np.int64)
-    for walk in range(len(walks)):
-        for place in range(length):
-            node = walks[walk, place]
-            shard = (node & (shards - 1)) - first_shard
-            if node != END and 0 <= shard < own:
-                offsets[shard * rows + (node >> shift) + 2] += 1
-    for i in range(2, len(offsets)):
-        offsets[i] += offsets[i - 1]
+    offsets = np.zeros((stop_shard - first_shard) * rows + 2, np.int64)
+    _count_visits(walks.ravel(), shards, rows, first_shard, offsets[2:])
+    np.cumsum(offsets, out=offsets)
+    windows = Windows(offsets, *(np.empty(offsets[-1], kind) for kind in (np.int64, np.int16, np.int16)))
+    _fill_windows(walks, first_walk, shards, rows, first_shard, window, key, windows)
+    return windows._replace(offsets=offsets[:-1])
 
-    position = np.empty(offsets[-1], np.int64)
-    before, after = np.empty(offsets[-1], np.int16), np.empty(offsets[-1], np.int16)
+
+@kernel
+def _count_visits(nodes: np.ndarray, shards: int, rows: int, first_shard: int, counts: np.ndarray) -> None:
+    shift = _log2(shards)
+    for node in nodes:
+        index = ((node & (shards - 1)) - first_shard) * rows + (node >> shift)
+        own = (node != END) & (index >= 0) & (index < len(counts))
+        counts[np.uint64(choose(own, index, np.int64(0)))] += own
+
+
+@kernel
+def _fill_windows(
+    walks: np.ndarray,
+    first_walk: int,
+    shards: int,
+    rows: int,
+    first_shard: int,
+    window: int,
+    key: np.uint64,
+    windows: Windows,
+) -> None:
+    offsets, position, before, after = windows
+    shift, length, own = _log2(shards), walks.shape[1], (len(offsets) - 2) // rows
     for walk in range(len(walks)):
         size = length
         while walks[walk, size - 1] == END:
@@ -92,7 +113,14 @@ def find_windows(
                 position[visit] = walk * length + place
                 before[visit] = min(reach, place)
                 after[visit] = min(reach, size - 1 - place)
-    return Windows(offsets[:-1], position, before, after)
+
+
+@inner
+def _prefetch_window(nodes: np.ndarray, position: np.ndarray, visit: int) -> None:
+    """Sorted by node, the visits jump all over the walks."""
+    at = position[np.uint64(min(visit + _AHEAD, len(position) - 1))]
+    prefetch(nodes, at - 7)
+    prefetch(nodes, at + 7)
 
 
 @kernel
@@ -109,6 +137,7 @@ def count_positives(
         for row in range(rows):
             index = shard * rows + row
             for visit in range(windows.offsets[index], windows.offsets[index + 1]):
+                _prefetch_window(nodes, windows.position, visit)
                 at = windows.position[visit]
                 for place in range(at - windows.before[visit], at + windows.after[visit] + 1):
                     met[np.uint64(nodes[np.uint64(place)] & (shards - 1))] += 1
@@ -120,7 +149,6 @@ def count_positives(
     return sizes, totals
 
 
-@kernel
 def positives(
     nodes: np.ndarray,
     windows: Windows,
@@ -131,14 +159,27 @@ def positives(
     with_self: bool,
 ) -> Pairs:
     """The blocks of a range of rounds, by (round, shard). `nodes` is the flattened walks."""
-    shards, own = sizes.shape
-    shift, rows = _log2(shards), (len(windows.offsets) - 1) // own
-    offsets = np.zeros((stop_round - first_round) * own + 1, np.int64)
-    for block in range(len(offsets) - 1):
-        offsets[block + 1] = offsets[block] + sizes[first_round + block // own, block % own]
+    offsets = np.concatenate([[0], np.cumsum(sizes[first_round:stop_round])])
     # Pairs of other rounds all land on one spare entry, which spares the loop a branch.
-    total = offsets[-1]
-    centre, context = np.empty(total + 1, np.int32), np.empty(total + 1, np.int32)
+    pairs = Pairs(offsets, *np.empty((2, offsets[-1] + 1), np.int32))
+    _fill_positives(nodes, windows, len(sizes), first_shard, first_round, stop_round, with_self, pairs)
+    return Pairs(offsets, pairs.centre[:-1], pairs.context[:-1])
+
+
+@kernel
+def _fill_positives(
+    nodes: np.ndarray,
+    windows: Windows,
+    shards: int,
+    first_shard: int,
+    first_round: int,
+    stop_round: int,
+    with_self: bool,
+    pairs: Pairs,
+) -> None:
+    offsets, centre, context = pairs
+    own, total = (len(offsets) - 1) // (stop_round - first_round), offsets[-1]
+    shift, rows = _log2(shards), (len(windows.offsets) - 1) // own
     cursor, stride = np.empty(shards, np.uint64), np.empty(shards, np.uint64)
     for shard in range(own):
         for met in range(shards):
@@ -149,6 +190,7 @@ def positives(
         for row in range(rows):
             index = shard * rows + row
             for visit in range(windows.offsets[index], windows.offsets[index + 1]):
+                _prefetch_window(nodes, windows.position, visit)
                 at, before = windows.position[visit], windows.before[visit]
                 for i in range(before + windows.after[visit] + with_self):
                     node = nodes[np.uint64(at - before + i + (i >= before and not with_self))]
@@ -157,7 +199,6 @@ def positives(
                     cursor[met_shard] = entry + stride[met_shard]
                     centre[entry] = row
                     context[entry] = node >> shift
-    return Pairs(offsets, centre[:total], context[:total])
 
 
 @kernel

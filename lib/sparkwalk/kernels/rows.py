@@ -7,13 +7,14 @@ fast-math. Here the width is part of the type: the code has no inner loops, and 
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 LANES = 16
 """Rows are padded with zeros to a multiple of this many floats, which is one cache line."""
+_TILE_LINES = 8 if binding.get_host_cpu_features().get("avx512f") else 2
 
 
 def zeros(shards: int, rows: int, dimensions: int) -> np.ndarray:
@@ -27,6 +28,12 @@ def zeros(shards: int, rows: int, dimensions: int) -> np.ndarray:
 def width_of(matrix: np.ndarray) -> tuple[bool, ...]:
     """A value whose Numba type, by its length, tells the compiler how wide the rows are."""
     return (True,) * (matrix.shape[-1] // LANES)
+
+
+def tile_of(matrix: np.ndarray) -> tuple[bool, ...]:
+    """As `width_of`, for the widest even part of a row of which two fit in the CPU's registers, with some to spare."""
+    lines, most = len(width_of(matrix)), _TILE_LINES
+    return (True,) * max(count for count in range(1, most + 1) if lines % count == 0)
 
 
 class _Row(types.Type):

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sparkwalk.kernels.rows import width_of
+from sparkwalk.kernels.rows import tile_of, width_of
 from sparkwalk.kernels.runs import even_runs
 from sparkwalk.kernels.sgd import train_blocks
 from sparkwalk.models.keeper import Keeper
@@ -91,6 +91,7 @@ def train_grid(
             np.float32(rate),
             rows.frozen,
             width_of(contexts),
+            tile_of(contexts),
         )
 
     with ThreadPoolExecutor(max(1, len(runs) - 1)) as pool:

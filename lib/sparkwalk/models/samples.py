@@ -63,6 +63,7 @@ class Implicit:
                         pairs._replace(offsets=pairs.offsets[index * len(own) : (index + 1) * len(own) + 1]),
                         negatives(totals, self.noise, own.start, turn, draws, noise_key),
                     )
+                del pairs  # before the next pass takes as much again
 
         return rounds
 

@@ -17,9 +17,9 @@ from sparkwalk.reporting.tables import score_table
 from sparkwalk.settings import SETTINGS
 from sparkwalk.stages.labels import match_labels
 from sparkwalk.stages.progress import StageReport
-from sparkwalk.stages.publish import publication, published
 from sparkwalk.stages.run import Run
 from sparkwalk.store.folder import Manifest
+from sparkwalk.store.published import publication, published
 
 _MOST_RESULTS = 12
 _CHARTS = {"links": charts.roc, "classes": charts.f1, "ranking": charts.precision}
@@ -67,8 +67,9 @@ def write_report(run: Run, label_rows: Manifest | None) -> Report:
         for report in reports
     }
     losses = [report.facts["loss"] for report in reports if report.stage == "train"][-1]
+    space = f"; space {model['space']}" if model else ""
     body = [
-        f"<h1>{escape(run.folder.location.name)}</h1><p>{escape(_title(subject))}</p>",
+        f"<h1>{escape(run.folder.location.name)}</h1><p>{escape(_title(subject) + space)}</p>",
         f"<h2>{'The published model' if model else 'The newest evaluation'}</h2>",
         _table((stage, words) for stage, _, words in summarise(reports) if words),
         _row(chart("stage times", charts.stage_times(seconds)), chart("loss", charts.loss(losses))),

@@ -14,8 +14,8 @@ def summarise(reports: list[StageReport]) -> list[tuple[str, str, str]]:
         own = [report for report in reports if (report.stage, report.facts.get("model")) == (stage, model)]
         facts = own[0].facts
         if stage == "partition":
-            read = next(report.facts for report in reports if report.stage == "read")
-            facts = {**facts, "repeats": read["usable"] - facts["edges"]}
+            read = {report.stage: report.facts for report in reversed(reports)}
+            facts = {**facts, "repeats": read.get("component", read["read"])["usable"] - facts["edges"]}
         seconds = (
             "reused"
             if all(report.reused for report in own)
@@ -89,7 +89,25 @@ _WORDS: dict[str, Callable[[Facts], list[str]]] = {
     "sample": lambda facts: [_count(facts["visits"], "visit", "counted")],
     "pairs": lambda facts: [f"positive and negative sets stored for {_count(facts['episodes'], 'episode')}"],
     "train": _train,
-    "publish": _written,
+    "publish": lambda facts: [*_written(facts), f"space {facts['space']}"],
+    "table": lambda facts: [f"{facts['table']} replaced"],
+    "component": lambda facts: [
+        f"the largest of {_count(facts['components'], 'component')}",
+        _count(facts["dropped_nodes"], "node", "dropped"),
+    ],
+    "cold": lambda _: ["no warm start for this evaluation: that model has seen the edges to be hidden"],
+    "warm": lambda facts: [
+        _count(facts["kept"], "node", "kept"),
+        _count(facts["new"], "node", "new"),
+        _count(facts["unreached"], "node", "with no old one in reach"),
+        _count(facts["removed"], "node", "removed"),
+    ],
+    "drift": lambda facts: [
+        f"{facts['drift']:g}",
+        f"median cosine {facts['median_cosine']:.3f} over {facts['compared']:,} nodes",
+        f"5% below {facts['low_cosine']:.3f}",
+        "the same space" if facts["same_space"] else "another space",
+    ],
     "export": _written,
     "split": _split,
     "read-labels": lambda facts: [
@@ -105,7 +123,7 @@ _WORDS: dict[str, Callable[[Facts], list[str]]] = {
     ],
     "weigh": lambda facts: [
         f"{_count(facts['features'], 'feature')} of {_count(facts['ids'], 'id')}",
-        _count(facts["rare_features"], "rarer feature", "left out"),
+        _count(facts["unused_features"], "other feature", "left out"),
     ],
     "attributes": lambda facts: [
         _count(facts["given"], "node", "with attributes"),

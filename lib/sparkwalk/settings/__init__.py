@@ -4,6 +4,7 @@ from sparkwalk.settings.resolve import FRAME, SETTINGS, Changes, collect, record
 from sparkwalk.settings.schema import (
     ClusterSettings,
     EdgeSettings,
+    GateSettings,
     HlaneSettings,
     SampleSettings,
     SdneSettings,
@@ -17,6 +18,7 @@ __all__ = [
     "Changes",
     "ClusterSettings",
     "EdgeSettings",
+    "GateSettings",
     "HlaneSettings",
     "SampleSettings",
     "SdneSettings",

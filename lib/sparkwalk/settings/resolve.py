@@ -101,6 +101,8 @@ def resolve(changes: Changes, recorded: Changes | None = None) -> Settings:
         if changes.get("walk.p", 1) != 1 or changes.get("walk.q", 1) != 1:
             raise InputError(f"--p and --q do nothing for the {kind} walk. Add --walk node2vec.")
         walk = replace(walk, p=1.0, q=1.0)
+    if settings.warm.start and settings.train.is_deep:
+        raise InputError("--warm-start continues only skip-gram and GeVI.")
     if settings.edges.bipartite:
         raise InputError(
             "--bipartite is not supported. Give the two kinds of node different ids, such as u42 and i42."

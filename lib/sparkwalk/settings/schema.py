@@ -6,6 +6,7 @@ from typing import Any
 from sparkwalk.settings.kinds import (
     DELIMITER,
     ENCODING,
+    FRACTION,
     NAMES,
     NOT_NEGATIVE,
     POSITIVE,
@@ -54,6 +55,9 @@ class EdgeSettings:
 @dataclass(frozen=True)
 class GraphSettings:
     directed: bool = _setting(False, SWITCH, "Walks follow the arcs from source to target.")
+    largest_component: bool = _setting(
+        False, SWITCH, "Keep only the largest connected component. Needs GraphFrames."
+    )
     shards: int | None = _setting(
         None, power_of_two(1024), "Bounds how many threads can train at once. By default about √nodes / 6."
     )
@@ -213,6 +217,43 @@ class EvaluateSettings:
 
 
 @dataclass(frozen=True)
+class WarmSettings:
+    start: str | None = _setting(
+        None, TEXT, "A run folder whose published skip-gram or GeVI to continue.", "warm_start"
+    )
+    share: float = _setting(
+        0.15,
+        POSITIVE,
+        "The share of the walks that it takes, plus twice the share of new nodes.",
+        "warm_share",
+    )
+
+
+@dataclass(frozen=True)
+class GateSettings:
+    """A gate that fails exits with status 3, and nothing is published."""
+
+    min_auc: float | None = _setting(
+        None, FRACTION, "The lowest Hadamard AUC that `evaluate links` may give."
+    )
+    min_f1: float | None = _setting(
+        None, FRACTION, "The lowest Micro-F1 that `evaluate classes` may give, at its highest train ratio."
+    )
+    max_drift: float | None = _setting(
+        None,
+        FRACTION,
+        "The highest 1 − median cosine with the warm start's vectors, or else the published ones.",
+    )
+
+
+@dataclass(frozen=True)
+class OutputSettings:
+    table: str | None = _setting(
+        None, TEXT, "A catalog table to replace with the vectors, too.", "output_table"
+    )
+
+
+@dataclass(frozen=True)
 class ClusterSettings:
     """Nothing here changes the vectors, but for rounding in SDNE and HLANE."""
 
@@ -228,7 +269,7 @@ class ClusterSettings:
         "GB that Python may use on each executor. By default the machine's or container's, less the JVM's.",
         "worker_memory",
     )
-    pair_memory: int = _setting(256, whole(1, 2**20), "MiB of expanded pairs that a thread may hold.")
+    pair_memory: int = _setting(512, whole(1, 2**20), "MiB of expanded pairs that a thread may hold.")
     timeout: int = _setting(600, whole(1, 10**6), "Seconds to wait for executors, or for another worker.")
     checkpoint_interval: float = _setting(
         300.0, NOT_NEGATIVE, "The most seconds of work that a killed run loses."
@@ -250,4 +291,7 @@ class Settings:
     features: FeatureSettings = FeatureSettings()
     labels: LabelSettings = LabelSettings()
     evaluate: EvaluateSettings = EvaluateSettings()
+    warm: WarmSettings = WarmSettings()
+    gates: GateSettings = GateSettings()
+    output: OutputSettings = OutputSettings()
     cluster: ClusterSettings = ClusterSettings()

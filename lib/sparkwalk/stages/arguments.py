@@ -9,6 +9,7 @@ from pyspark.sql import SparkSession
 
 from sparkwalk.cluster.session import given_session, spark_property
 from sparkwalk.errors import InputError
+from sparkwalk.inputs.graphframes import is_graph_frame
 from sparkwalk.inputs.sources import Source
 from sparkwalk.settings import FRAME, SETTINGS, Changes, HlaneSettings, collect, resolve
 from sparkwalk.stages.progress import Listener
@@ -18,11 +19,16 @@ from sparkwalk.store import s3
 from sparkwalk.store.folder import RunFolder
 from sparkwalk.store.location import Location
 
-_TABLES = {"features": "features.path", "labels": "labels.path", "initial": "hlane.initial"}
+_TABLES = {
+    "features": "features.path",
+    "labels": "labels.path",
+    "initial": "hlane.initial",
+    "earlier": "warm.start",
+}
 
 
 def request(
-    edges: "Source | None",
+    edges: Any,
     out: "Source | None",
     *,
     spark: SparkSession | None = None,
@@ -35,9 +41,13 @@ def request(
         edges, out = None, edges
     if not isinstance(out, str | os.PathLike) or not os.fspath(out):
         raise InputError("OUT must be a path or URI.")
+    if is_graph_frame(edges):  # its vertices hold the features and labels that are named
+        for name, columns in (("features", "feature_columns"), ("labels", "label_column")):
+            if arguments.get(columns) and arguments.get(name) is None:
+                arguments |= {name: edges.vertices, f"{name[:-1]}_id_column": "id"}
     frames = {name: arguments[name] for name in _TABLES if hasattr(arguments.get(name), "mapInArrow")}
-    sessions = (getattr(source, "sparkSession", None) for source in [edges, *frames.values()])
-    spark = spark or next(filter(None, sessions), None)
+    tables = [edges.vertices if is_graph_frame(edges) else edges, *frames.values()]
+    spark = spark or next(filter(None, (getattr(table, "sparkSession", None) for table in tables)), None)
     session = spark or given_session()
     s3.follow(partial(spark_property, session) if session else None)
     changes = collect(_read_config(config), str(config), set or {}, arguments | dict.fromkeys(frames, FRAME))
@@ -58,7 +68,8 @@ def request(
             f"--model {settings.train.model} would ignore --features. Add --model gevi-v1, or leave them out."
         )
     run = Run(folder, settings, listener or Listener(), spark)
-    return Request(run, given, inherited | changes, recorded)
+    flags = {key for key in changes if arguments.get(SETTINGS[key].argument) is not None}
+    return Request(run, given, inherited | changes, recorded, flags)
 
 
 def _inheritance(recorded: Changes, changes: Changes, given: Mapping[str, Any]) -> Changes:
@@ -70,7 +81,7 @@ def _inheritance(recorded: Changes, changes: Changes, given: Mapping[str, Any]) 
         ):  # another table has other columns
             recorded = {key: value for key, value in recorded.items() if not key.startswith(f"{name}.")}
     if changes.get("train.model", recorded.get("train.model")) != recorded.get("train.model"):
-        recorded = {key: value for key, value in recorded.items() if key != "train.rate"}
+        recorded = {key: value for key, value in recorded.items() if key not in ("train.rate", "warm.start")}
 
     for key, value in changes.items():
         name, setting = key.partition(".")[0], SETTINGS[key]

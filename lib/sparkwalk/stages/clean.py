@@ -3,12 +3,12 @@
 import re
 
 from sparkwalk.errors import InputError
-from sparkwalk.stages.publish import publication
 from sparkwalk.stages.read import READERS, stage_of
 from sparkwalk.stages.recorded import RECORDED
 from sparkwalk.stages.run import Run
 from sparkwalk.store.folder import MARK
 from sparkwalk.store.location import Location
+from sparkwalk.store.published import publication
 
 _MANIFEST = re.compile(r"[0-9a-f]{20}\.json")
 _OWN_FOLDER = re.compile(r"(\.embeddings\.)?[0-9a-f]{12}|[0-9a-f]{20}")

@@ -6,17 +6,18 @@ from importlib.util import find_spec
 from itertools import chain
 from typing import Any
 
+from sparkwalk.cluster.machine import reused_memory
 from sparkwalk.errors import InputError
 from sparkwalk.settings import Settings
 from sparkwalk.stages.run import Run
 from sparkwalk.stages.workers import Worker, on_workers
-from sparkwalk.store.folder import Facts, Files
+from sparkwalk.store.folder import Facts, Files, key_of
 from sparkwalk.store.graph import Graph
 from sparkwalk.store.location import Location
-from sparkwalk.store.vectors import Vectors
+from sparkwalk.store.vectors import Vectors, VectorWriter
 
-Work = Callable[[Location, Worker], tuple[Files, list[float]]]
-"""Takes the attempt's folder; gives one worker's files, and the loss over time."""
+Work = Callable[[VectorWriter, Worker], tuple[Files, list[float]]]
+"""Gives one worker's files, and the loss over time."""
 
 
 def require_torch(model: str) -> None:
@@ -41,10 +42,14 @@ def train_deep(run: Run, graph: Graph, inputs: list[Any], facts: Facts, work: Wo
     inputs = [graph.manifest.key, *inputs, asdict(settings.train), asdict(settings.deep), settings.run.seed]
 
     def build(folder: Location) -> tuple[Files, Facts]:
-        results, trained = on_workers(
-            run, graph, folder, run.checkpoints("train", inputs), lambda worker: work(folder, worker)
-        )
+        write = VectorWriter(folder, graph, key_of("train", inputs))
+
+        def task(worker: Worker) -> tuple[Files, list[float]]:
+            with reused_memory():
+                return work(write, worker)
+
+        results, trained = on_workers(run, graph, folder, run.checkpoints("train", inputs), task)
         files = {kind: list(chain(*(own.get(kind, []) for own in results))) for kind in results[0]}
-        return files, trained | facts
+        return files, trained | facts | {"space": write.space}
 
     return Vectors(run.stage("train", inputs, build), graph)

@@ -4,6 +4,7 @@ import shutil
 from dataclasses import replace
 
 from sparkwalk.errors import InputError
+from sparkwalk.models import refresh
 from sparkwalk.stages.costs import Forecast, Size, stage_costs, training_shape, walk_parts
 from sparkwalk.stages.run import Run
 from sparkwalk.store.folder import Facts
@@ -15,6 +16,8 @@ STAGES = ("partition", "walk", "sample", "train", "publish")
 def forecast(run: Run, edges: Facts, first: str, last: str) -> Forecast:
     """For the stages from `first` to `last`, given what was read of the edges. The listener hears of it."""
     settings, offer = run.settings, run.offer()
+    if settings.warm.start:
+        settings = refresh.shortened(settings, 0)
     wanted = STAGES[STAGES.index(first) if first in STAGES else 0 : STAGES.index(last) + 1]
     if "train" not in wanted:  # so the workers need not be there yet
         settings = replace(settings, cluster=replace(settings.cluster, workers=1))

@@ -10,7 +10,7 @@ from scipy import sparse
 from sparkwalk.models.grid import own_shards
 from sparkwalk.models.reduction import unit_rows
 from sparkwalk.stages.deep import plan_of, train_deep
-from sparkwalk.stages.features import by_shard, refuse_no_match
+from sparkwalk.stages.matching import by_shard, refuse_no_match
 from sparkwalk.stages.run import Run
 from sparkwalk.stages.workers import Worker
 from sparkwalk.store.folder import Facts, Files, Manifest
@@ -18,7 +18,7 @@ from sparkwalk.store.graph import Graph
 from sparkwalk.store.labels import Labels, Selection
 from sparkwalk.store.location import Location
 from sparkwalk.store.parts import from_matrix, from_sparse, read_part, to_sparse, write_arrays, write_part
-from sparkwalk.store.vectors import Vectors, write_vectors
+from sparkwalk.store.vectors import Vectors, VectorWriter
 
 _INITIAL_LENGTH, _ATTRIBUTE_LENGTH = 3, 1.25
 _ROWS_AT_ONCE = 256
@@ -49,7 +49,7 @@ def train_hlane(
         # What all nodes share tells nothing, and dropout would turn it into noise.
         return _INITIAL_LENGTH * unit_rows(z - mean) * z.any(axis=1, keepdims=True), _ATTRIBUTE_LENGTH * x
 
-    def work(folder: Location, worker: Worker) -> tuple[Files, list[float]]:
+    def work(write: VectorWriter, worker: Worker) -> tuple[Files, list[float]]:
         from sparkwalk.models import descent, hlane
 
         transport, (nodes, marks) = worker.transport, labels.read()
@@ -90,13 +90,13 @@ def train_hlane(
                 "levels": pa.ListArray.from_arrays(np.arange(len(z) + 1) * len(tree), levels),
                 "labels_seen": np.isin(graph.nodes_of(shard), nodes),
             }
-            return write_vectors(folder, shard, graph.ids(shard), layers[:, -1], trained, extra)
+            return write(shard, layers[:, -1], trained, **extra)
 
         files = {"vectors": list(map(save, own))}
         if transport.rank == 0:
             files["network"] = [
                 write_arrays(
-                    folder, "network", descent.weights_of(network) | {"classes": order, "mean": mean}
+                    write.folder, "network", descent.weights_of(network) | {"classes": order, "mean": mean}
                 )
             ]
         return files, losses

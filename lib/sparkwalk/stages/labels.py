@@ -9,8 +9,7 @@ from pyspark.sql import functions as F
 
 from sparkwalk.cluster.tasks import map_parts, read_files
 from sparkwalk.errors import InputError
-from sparkwalk.inputs.ids import id_as_text
-from sparkwalk.stages.partition import node_numbers
+from sparkwalk.stages.matching import node_texts
 from sparkwalk.stages.run import Run
 from sparkwalk.store.folder import Facts, Files, Manifest
 from sparkwalk.store.graph import Graph
@@ -28,8 +27,7 @@ def match_labels(run: Run, graph: Graph, labels: Manifest) -> Labels:
         rows = read_files(
             run.spark, labels.files("labels"), "id string, label string, parent string, depth int"
         )
-        nodes = node_numbers(run, graph).select("node", id_as_text(graph.id_type).alias("id"))
-        joined = rows.join(nodes, "id", "left").select(
+        joined = rows.join(node_texts(run, graph), "id", "left").select(
             "node", "label", "depth", "parent", F.when(F.isnull("node"), F.col("id")).alias("unknown")
         )
         (result,) = map_parts(joined.repartition(1), lambda batches: _write(batches, graph, folder))

@@ -15,6 +15,7 @@ from sparkwalk.errors import InputError
 from sparkwalk.inputs.edges import edge_rows, read_edge_rows
 from sparkwalk.inputs.ids import id_as_text
 from sparkwalk.kernels.steps import Adjacency
+from sparkwalk.stages.component import largest_component
 from sparkwalk.stages.numbering import number_in_memory, number_on_spark
 from sparkwalk.stages.run import Run
 from sparkwalk.store.folder import Facts, Files, Manifest
@@ -50,27 +51,50 @@ class _Shard(NamedTuple):
 
 
 def partition(run: Run, edges: Manifest, features: Manifest | None = None) -> Graph:
-    """An id that has features is a node too, provided that it is of the edges' id type."""
+    rows = rows_of(run, edges)
+    if features:
+        rows = _with_lone_nodes(run, rows, features)
+    return partition_rows(run, in_largest_component(run, rows))
+
+
+def rows_of(run: Run, edges: Manifest) -> EdgeRows:
     files, facts = edges.files("rows"), edges.facts
-    rows = EdgeRows(
+    return EdgeRows(
         frame=lambda: edge_rows(run.spark, files, facts),
-        size=facts["rows"],
+        size=facts["rows"] + facts["declared"],
         content=facts["content"],
         id_type=facts["id_type"],
         weighted=facts["weight"] is not None,
         read=lambda: read_edge_rows(files, facts),
     )
-    if features is None:
-        return partition_rows(run, rows)
 
-    def with_lone_nodes() -> DataFrame:
+
+def in_largest_component(run: Run, rows: EdgeRows) -> EdgeRows:
+    """If the settings ask for that."""
+    if not run.settings.graph.largest_component:
+        return rows
+    component = largest_component(run, rows.frame, [rows.content, rows.id_type])
+
+    def frame() -> DataFrame:
+        kept, ids = rows.frame(), read_files(run.spark, component.files("ids"), f"id {rows.id_type}")
+        for end in ("source", "target"):
+            kept = kept.join(ids.withColumnRenamed("id", end), end, "left_semi")
+        return kept
+
+    return replace(rows, frame=frame, content=component.key, read=None)
+
+
+def _with_lone_nodes(run: Run, rows: EdgeRows, features: Manifest) -> EdgeRows:
+    """An id that has features is a node too, provided that it is of the edges' id type."""
+
+    def frame() -> DataFrame:
         texts = read_files(run.spark, features.files("weighted"), "id string")
         typed = texts.selectExpr("id AS text", f"try_cast(id AS {rows.id_type}) AS id")
         nodes = typed.where(typed.text == id_as_text(rows.id_type))
         return rows.frame().union(nodes.selectExpr("id AS source", "id AS target", "0D AS weight"))
 
     size, content = rows.size + features.facts["ids"], rows.content + features.key
-    return partition_rows(run, replace(rows, frame=with_lone_nodes, size=size, content=content, read=None))
+    return replace(rows, frame=frame, size=size, content=content, read=None)
 
 
 def partition_rows(run: Run, rows: EdgeRows) -> Graph:

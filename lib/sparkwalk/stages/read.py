@@ -9,6 +9,7 @@ from sparkwalk.inputs.features import copy_features, open_features
 from sparkwalk.inputs.labels import copy_labels, open_labels
 from sparkwalk.inputs.sources import Source
 from sparkwalk.settings import Settings
+from sparkwalk.stages.earlier import read_earlier
 from sparkwalk.stages.run import Run
 from sparkwalk.store.folder import MARK, Facts, Files, Manifest
 from sparkwalk.store.location import Location
@@ -68,4 +69,10 @@ def read_initial(run: Run, source: Source) -> Manifest:
     return run.intake(stage_of("initial"), build)
 
 
-READERS = {"edges": read_edges, "labels": read_labels, "features": read_features, "initial": read_initial}
+READERS = {
+    "edges": read_edges,
+    "labels": read_labels,
+    "features": read_features,
+    "initial": read_initial,
+    "earlier": read_earlier,
+}

@@ -1,19 +1,21 @@
 """Take in a command's inputs: those that are given, and those that an earlier command recorded in `OUT`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
 from sparkwalk.errors import InputError
 from sparkwalk.inputs.sources import Source
-from sparkwalk.settings import Changes, recordable
+from sparkwalk.settings import SETTINGS, Changes, recordable
 from sparkwalk.stages.costs import Forecast
 from sparkwalk.stages.deep import require_torch
+from sparkwalk.stages.earlier import refuse_other_model
 from sparkwalk.stages.forecast import forecast
 from sparkwalk.stages.partition import partition
 from sparkwalk.stages.pipeline import Inputs
+from sparkwalk.stages.progress import StageReport
 from sparkwalk.stages.read import READERS, stage_of, survey_edges
 from sparkwalk.stages.run import Run
 from sparkwalk.stages.weigh import weigh_features
@@ -28,9 +30,12 @@ class Request:
 
     run: Run
     given: Mapping[str, Source]
-    """Any of `edges`, `features`, `labels` and `initial`, to be read anew."""
+    """Any of `edges`, `features`, `labels`, `initial` and `earlier`, to be read anew."""
     changes: Changes
     recorded_before: dict[str, Any] | None
+    flags: Collection[str]
+    """The keys that were given as arguments. A settings file may serve several commands; these are for this one."""
+    taken_in: dict[str, Manifest] = field(default_factory=dict)
 
     @property
     def recorded(self) -> dict[str, Any]:
@@ -51,6 +56,7 @@ class Request:
             "labels": labels or model == "hlane" or "labels" in self.given,
             "features": settings.train.uses_features,
             "initial": model == "hlane" and not settings.hlane.initial_is_model,
+            "earlier": settings.warm.start is not None,
         }
         names = [name for name in needed if needed[name]]
         for name in names:
@@ -67,15 +73,18 @@ class Request:
                 "The label column is one of the features, so the model would see the answers. "
                 "Give --features again, with --feature-columns."
             )
-        run.before_work.append(partial(forecast, run, read["edges"].facts, last=until))
+        run.before_work[:] = [partial(forecast, run, read["edges"].facts, last=until)]
+        if earlier := read.get("earlier"):
+            refuse_other_model(run, earlier.facts)
         features, initial = (
-            weigh_features(run, read[name]) if name in read else None for name in ("features", "initial")
+            weigh_features(run, read[name], earlier) if name in read else None
+            for name in ("features", "initial")
         )
         graph = partition(run, read["edges"], features if lone_nodes else None)
         if record:
-            keys = {name: manifest.key for name, manifest in read.items()}
+            keys = {name: self.read(name).key for name in {*read, *self.given}}
             run.folder.write(RECORDED, self.recorded | keys | {"settings": recordable(self.changes)})
-        return Inputs(graph, features, read.get("labels"), initial)
+        return Inputs(graph, features, read.get("labels"), initial, earlier, read["edges"])
 
     def dry_run(self, until: str) -> Forecast:
         """Reads the edges, and writes nothing."""
@@ -91,9 +100,28 @@ class Request:
             raise InputError(lack if name == "edges" else f"{user} needs --{name}.")
 
     def read(self, name: str) -> Manifest:
-        if name in self.given:
-            return READERS[name](self.run, self.given[name])
-        return self.run.reuse(self.run.folder.require(stage_of(name), self.recorded[name]))
+        if name not in self.taken_in:
+            self.taken_in[name] = (
+                READERS[name](self.run, self.given[name])
+                if name in self.given
+                else self.run.reuse(self.run.folder.require(stage_of(name), self.recorded[name]))
+            )
+        return self.taken_in[name]
+
+    def cold(self) -> "Request":
+        """The same without its warm start, whose model has seen the edges that an evaluation is about to hide."""
+        settings = self.run.settings
+        if not settings.warm.start:
+            return self
+        self.run.report(StageReport("cold", False, 0, {}, 0))
+        return replace(
+            self, run=self.run.with_settings(replace(settings, warm=replace(settings.warm, start=None)))
+        )
+
+    def refuse(self, command: str, *keys: str) -> None:
+        """A gate or a table that is passed over in silence would do harm."""
+        for key in set(keys) & set(self.flags):
+            raise InputError(f"{SETTINGS[key].flag} does nothing for `{command}`.")
 
     @contextmanager
     def undone_if_refused(self) -> Iterator[None]:

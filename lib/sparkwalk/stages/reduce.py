@@ -18,7 +18,8 @@ _MOST_SUMS = 64
 _ROWS_PER_GROUP = 2**16
 
 
-def reduce_features(run: Run, weighted: Manifest) -> Manifest:
+def reduce_features(run: Run, weighted: Manifest, earlier: Manifest | None = None) -> Manifest:
+    """Along the axes of an `earlier` model, or else along the features' own."""
     dimensions, width, parts = (
         run.settings.train.dimensions,
         weighted.facts["width"],
@@ -45,7 +46,12 @@ def reduce_features(run: Run, weighted: Manifest) -> Manifest:
             return product
 
         with threadpool_limits(1):
-            axes = write_matrix(folder, "axes", principal_axes(gram_times, width, dimensions))
+            found = (
+                read_matrix(earlier.file("axes"))
+                if earlier
+                else principal_axes(gram_times, width, dimensions)
+            )
+        axes = write_matrix(folder, "axes", found)
         scratch.delete()
 
         def project(part: Location) -> str:
@@ -64,4 +70,4 @@ def reduce_features(run: Run, weighted: Manifest) -> Manifest:
             "ids": weighted.facts["ids"],
         }
 
-    return run.stage("reduce", [weighted.key, dimensions], build)
+    return run.stage("reduce", [weighted.key, dimensions, earlier and earlier.key], build)

@@ -20,15 +20,14 @@ from sparkwalk.stages.run import Run
 from sparkwalk.stages.workers import Worker
 from sparkwalk.store.folder import Files, Manifest
 from sparkwalk.store.graph import Graph
-from sparkwalk.store.location import Location
 from sparkwalk.store.parts import from_matrix, read_arrays, to_sparse, write_arrays, write_matrix
-from sparkwalk.store.vectors import Vectors, write_vectors
+from sparkwalk.store.vectors import Vectors, VectorWriter
 
 
 def train_sdne(run: Run, graph: Graph) -> Vectors:
     settings = run.settings
 
-    def work(folder: Location, worker: Worker) -> tuple[Files, list[float]]:
+    def work(write: VectorWriter, worker: Worker) -> tuple[Files, list[float]]:
         from sparkwalk.models import descent, sdne
 
         transport, (adjacency, unit) = worker.transport, _adjacency(graph)
@@ -41,7 +40,7 @@ def train_sdne(run: Run, graph: Graph) -> Vectors:
         weights = descent.weights_of(network)
         files: Files = {"vectors": [], "decoder": []}
         if transport.rank == 0:
-            files["network"] = [write_arrays(folder, "network", weights | {"unit": np.array(unit)})]
+            files["network"] = [write_arrays(write.folder, "network", weights | {"unit": np.array(unit)})]
         for shard in own_shards(graph.shards, transport):
             nodes = graph.nodes_of(shard)
             linked = nodes[nodes < graph.linked]
@@ -56,8 +55,8 @@ def train_sdne(run: Run, graph: Graph) -> Vectors:
                 ]
             )
             y, factors = (np.pad(rows, [(0, len(nodes) - len(linked)), (0, 0)]) for rows in (y, factors))
-            files["vectors"].append(write_vectors(folder, shard, graph.ids(shard), y, nodes < graph.linked))
-            files["decoder"].append(write_matrix(folder, f"decoder-{shard:04}", factors))
+            files["vectors"].append(write(shard, y, nodes < graph.linked))
+            files["decoder"].append(write_matrix(write.folder, f"decoder-{shard:04}", factors))
         return files, losses
 
     return train_deep(run, graph, [asdict(settings.sdne)], {"layers": settings.sdne.layers}, work)

@@ -1,7 +1,7 @@
 """Train skip-gram or GeVI on the workers, each of which writes the shards that it owns."""
 
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from itertools import chain
 from typing import TypeVar
 
@@ -9,16 +9,18 @@ import numpy as np
 
 from sparkwalk.cluster.tasks import run_tasks
 from sparkwalk.kernels.runs import pieces
-from sparkwalk.models import gevi, skipgram
+from sparkwalk.models import gevi, refresh, skipgram
 from sparkwalk.models.grid import Rows, own_shards, train_grid
-from sparkwalk.stages.features import FLOATS_PER_TASK, Features
+from sparkwalk.stages.features import Features
+from sparkwalk.stages.matching import FLOATS_PER_TASK
 from sparkwalk.stages.run import Run
 from sparkwalk.stages.sample import SampleSets
+from sparkwalk.stages.warm import Warm
 from sparkwalk.stages.workers import Worker, on_workers
-from sparkwalk.store.folder import Facts, Files
+from sparkwalk.store.folder import Facts, Files, Manifest, key_of
 from sparkwalk.store.location import Location
 from sparkwalk.store.parts import read_matrix, write_matrix
-from sparkwalk.store.vectors import Vectors, write_vectors
+from sparkwalk.store.vectors import BASIS, Vectors, VectorWriter
 
 R = TypeVar("R")
 
@@ -26,36 +28,36 @@ _SOUND = 100
 """Trained entries are about 1. A rate that is too high sends them far beyond this, though seldom to infinity."""
 
 
-def train_skipgram(run: Run, sets: SampleSets) -> Vectors:
+def train_skipgram(run: Run, sets: SampleSets, warm: Warm | None) -> Vectors:
     settings, graph = run.settings, sets.graph
-    inputs = [sets.identity, asdict(settings.train)]
+    training = _Training(run, sets, warm, None)
 
     def build(folder: Location) -> tuple[Files, Facts]:
-        def save(shard: int, centres: np.ndarray, contexts: np.ndarray) -> tuple[str, str]:
+        write = VectorWriter(folder, graph, training.space)
+
+        def save(shard: int, centres: np.ndarray, contexts: np.ndarray) -> str:
             trained = graph.nodes_of(shard) < graph.linked
             centres[~trained] = 0
-            vectors = write_vectors(folder, shard, graph.ids(shard), centres, trained)
-            return vectors, write_matrix(folder, f"contexts-{shard:04}", contexts)
+            return write(shard, centres, trained)
 
-        saved, facts = _train(
-            run,
-            sets,
-            folder,
-            inputs,
-            lambda own: skipgram.first_rows(own, graph.shards, graph.rows, settings),
-            save,
+        vectors, files, facts = training(
+            folder, lambda own: skipgram.first_rows(own, graph.shards, graph.rows, settings), save
         )
-        vectors, contexts = zip(*saved)
-        return {"vectors": list(vectors), "contexts": list(contexts)}, facts
+        return files | {"vectors": vectors}, facts
 
-    return Vectors(run.stage("train", inputs, build), graph)
+    return Vectors(run.stage("train", training.inputs, build), graph)
 
 
-def train_gevi(run: Run, sets: SampleSets, features: Features) -> Vectors:
+def train_gevi(
+    run: Run, sets: SampleSets, warm: Warm | None, features: Features, basis: list[Manifest]
+) -> Vectors:
+    """`basis` are the stages that hold the files of `BASIS`. The model keeps copies, so as to be whole alone."""
     settings, graph = run.settings.train, sets.graph
-    inputs = [sets.identity, asdict(settings), features.manifest.key]
+    training = _Training(run, sets, warm, features.manifest.key)
 
     def build(folder: Location) -> tuple[Files, Facts]:
+        write = VectorWriter(folder, graph, training.space)
+
         def save(shard: int, phi: np.ndarray, contexts: np.ndarray) -> tuple[str, np.ndarray, int]:
             trained = phi[contexts.any(axis=1)]
             return (
@@ -64,55 +66,74 @@ def train_gevi(run: Run, sets: SampleSets, features: Features) -> Vectors:
                 len(trained),
             )
 
-        saved, facts = _train(
-            run,
-            sets,
-            folder,
-            inputs,
-            lambda own: gevi.first_rows(own, graph.rows, settings.dimensions, features.read),
-            save,
+        saved, files, facts = training(
+            folder, lambda own: gevi.first_rows(own, graph.rows, settings.dimensions, features.read), save
         )
         centres, sums, counts = zip(*saved)
-        mean = np.sum(sums, axis=0) / sum(counts)
+        mean = np.array(warm.earlier.facts["mean"]) if warm else np.sum(sums, axis=0) / sum(counts)
 
         def finish(shard: int) -> str:
             vectors = gevi.output(
                 settings.model, read_matrix(folder / centres[shard]), mean, features.read(shard)
             )
-            return write_vectors(folder, shard, graph.ids(shard), vectors, np.abs(vectors).sum(axis=1) > 0)
+            return write(shard, vectors, np.abs(vectors).sum(axis=1) > 0)
 
         runs = pieces(graph.shards, graph.nodes * settings.dimensions, FLOATS_PER_TASK)
-        vectors = chain(*run_tasks(run.spark, lambda own: list(map(finish, own)), runs))
-        facts |= {
-            "dimensions": gevi.width(settings.model, settings.dimensions),
-            "features": features.manifest.key,
-        }
-        return {"vectors": list(vectors), "centres": list(centres)}, facts
+        files["vectors"] = list(chain(*run_tasks(run.spark, lambda own: list(map(finish, own)), runs)))
+        for kind, stage in zip(BASIS, basis):
+            stage.file(kind).copy(folder / stage.file(kind).name)
+            files[kind] = stage.names[kind]
+        facts |= {"dimensions": gevi.width(settings.model, settings.dimensions), "mean": mean.tolist()}
+        return files | {"centres": list(centres)}, facts
 
-    return Vectors(run.stage("train", inputs, build), graph)
+    return Vectors(run.stage("train", training.inputs, build), graph)
 
 
-def _train(
-    run: Run,
-    sets: SampleSets,
-    folder: Location,
-    inputs: object,
-    first_rows: Callable[[range], Rows],
-    save: Callable[[int, np.ndarray, np.ndarray], R],
-) -> tuple[list[R], Facts]:
-    """Gives what `save(shard, centres, contexts)` did for each shard, in order."""
-    settings, graph, dimensions = run.settings, sets.graph, run.settings.train.dimensions
+@dataclass(frozen=True)
+class _Training:
+    run: Run
+    sets: SampleSets
+    warm: Warm | None
+    features_key: str | None
 
-    def work(worker: Worker) -> tuple[list[R], list[float]]:
-        own = own_shards(graph.shards, worker.transport)
-        rows, schedule = first_rows(own), skipgram.schedule(sets.visits(), sets.episodes, settings)
-        losses = train_grid(rows, sets.open(), schedule, *worker)
-        if not all(np.abs(shard).max() < _SOUND for shard in rows.centres):
-            return [], [np.nan]
-        shards = zip(own, rows.centres[:, :, :dimensions], rows.contexts[:, :, :dimensions])
-        return [
-            save(shard, *(side[: len(graph.nodes_of(shard))] for side in sides)) for shard, *sides in shards
-        ], losses
+    @property
+    def inputs(self) -> list[object]:
+        warm = self.warm and self.warm.manifest.key
+        return [self.sets.identity, asdict(self.run.settings.train), self.features_key, warm]
 
-    saved, facts = on_workers(run, graph, folder, run.checkpoints("train", inputs), work)
-    return list(chain(*saved)), facts
+    @property
+    def space(self) -> str:
+        return str(self.warm.earlier.facts["space"]) if self.warm else key_of("train", self.inputs)
+
+    def __call__(
+        self,
+        folder: Location,
+        first_rows: Callable[[range], Rows],
+        save: Callable[[int, np.ndarray, np.ndarray], R],
+    ) -> tuple[list[R], Files, Facts]:
+        """Gives what `save(shard, centres, contexts)` did for each shard, in order."""
+        sets, warm, settings, graph = self.sets, self.warm, self.run.settings, self.sets.graph
+
+        def work(worker: Worker) -> tuple[list[tuple[R, str]], list[float]]:
+            own = own_shards(graph.shards, worker.transport)
+            rows, schedule = first_rows(own), skipgram.schedule(sets.visits(), sets.episodes, settings)
+            if warm:
+                warm.fill(rows, own)
+                schedule = refresh.schedule(schedule, warm.is_new(), warm.new_share)
+            losses = train_grid(rows, sets.open(), schedule, *worker)
+            if not all(np.abs(shard).max() < _SOUND for shard in rows.centres):
+                return [], [np.nan]
+            saved = []
+            for shard, *sides in zip(own, rows.centres, rows.contexts):
+                centres, contexts = (
+                    side[: len(graph.nodes_of(shard)), : settings.train.dimensions] for side in sides
+                )
+                saved.append(
+                    (save(shard, centres, contexts), write_matrix(folder, f"contexts-{shard:04}", contexts))
+                )
+            return saved, losses
+
+        results, facts = on_workers(self.run, graph, folder, self.run.checkpoints("train", self.inputs), work)
+        saved, contexts = zip(*chain(*results))
+        facts |= {"space": self.space} | ({"earlier": warm.earlier.key} if warm else {})
+        return list(saved), {"contexts": list(contexts)}, facts

@@ -37,28 +37,28 @@ class _Part(NamedTuple):
     filled: int
 
 
-def weigh_features(run: Run, entries: Manifest) -> Manifest:
-    """Writes `id, columns, values`."""
+def weigh_features(run: Run, entries: Manifest, earlier: Manifest | None = None) -> Manifest:
+    """Writes `id, columns, values`. An `earlier` model decides the features and their weights."""
 
     def build(folder: Location) -> tuple[Files, Facts]:
         spark, scratch = run.spark, folder / "scratch"
         parts = _cut(spark, entries, scratch)
         if not any(part.filled for part in parts):
             raise InputError("The feature table has no feature that is not zero.")
-        ((vocabulary, kept, seen),) = run_tasks(spark, lambda _: _vocabulary(parts, folder), [0])
+        ((vocabulary, kept, unused),) = run_tasks(spark, lambda _: _vocabulary(parts, earlier, folder), [0])
         names = run_tasks(spark, lambda part: _weighted(part, folder / vocabulary, folder), parts)
         scratch.delete()
         return {"weighted": names, "vocabulary": [vocabulary]}, {
             "ids": sum(part.rows for part in parts),
             "entries": entries.facts["entries"],
             "features": kept,
-            "rare_features": seen - kept,
+            "unused_features": unused,
             "width": kept + 1,
             "saw_labels": saw_labels,
         }
 
     saw_labels = entries.facts.get("saw_labels", False)
-    return run.stage("weigh", [entries.facts["content"], saw_labels], build)
+    return run.stage("weigh", [entries.facts["content"], saw_labels, earlier and earlier.key], build)
 
 
 def _cut(spark: SparkSession, entries: Manifest, scratch: Location) -> list[_Part]:
@@ -107,8 +107,8 @@ def _tidy(entries: pa.Table, scratch: Location) -> _Part:
     )
 
 
-def _vocabulary(parts: list[_Part], folder: Location) -> tuple[str, int, int]:
-    """The commonest features and their weighting; how many those are; and how many there are in all."""
+def _vocabulary(parts: list[_Part], earlier: Manifest | None, folder: Location) -> tuple[str, int, int]:
+    """The commonest features and their weighting; how many those are; and how many others there are."""
     table = read_part(parts[0].features)
     for part in parts[1:]:
         grouped = pa.concat_tables([table, read_part(part.features)]).group_by("feature", use_threads=False)
@@ -117,6 +117,15 @@ def _vocabulary(parts: list[_Part], folder: Location) -> tuple[str, int, int]:
             ["feature", *_SUMS]
         )
     table = table.filter(pc.greater(table["present"], 0))
+    if earlier:
+        kept = read_part(earlier.file("vocabulary"))
+        others = table.filter(pc.invert(pc.is_in(table["feature"], kept["feature"].combine_chunks())))
+        if len(others) == len(table):
+            raise InputError(
+                f"The --warm-start model knows features such as {kept['feature'][:3].to_pylist()}, and none of these, "
+                f"such as {table['feature'][:3].to_pylist()}."
+            )
+        return write_part(folder, "vocabulary", [kept]), len(kept), len(others)
     kept = table.sort_by([("present", "descending"), ("hash", "ascending"), ("feature", "ascending")])[
         :MAX_FEATURES
     ]
@@ -125,7 +134,7 @@ def _vocabulary(parts: list[_Part], folder: Location) -> tuple[str, int, int]:
     return (
         write_part(folder, "vocabulary", [{"feature": kept["feature"], **weights._asdict()}]),
         len(kept),
-        len(table),
+        len(table) - len(kept),
     )
 
 

@@ -46,6 +46,11 @@ class Graph:
         return str(self.manifest.facts["id_type"])
 
     @property
+    def name_columns(self) -> str:
+        """By which users know a node."""
+        return f"id {self.id_type}"
+
+    @property
     def rows(self) -> int:
         """In the fullest shard."""
         return -(-self.nodes // self.shards)

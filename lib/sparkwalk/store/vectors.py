@@ -11,6 +11,9 @@ from sparkwalk.store.graph import Graph
 from sparkwalk.store.location import Location
 from sparkwalk.store.parts import from_matrix, read_part, row_groups, to_array, to_matrix, write_part
 
+BASIS = ("vocabulary", "axes")
+"""The files by which a GeVI model weighs and reduces features."""
+
 
 @dataclass(frozen=True)
 class Vectors:
@@ -21,21 +24,29 @@ class Vectors:
     def dimensions(self) -> int:
         return int(self.manifest.facts["dimensions"])
 
+    @property
+    def space(self) -> str:
+        """Vectors can be compared if this is the same. A cold start makes a new one, and a warm start keeps it."""
+        return str(self.manifest.facts["space"])
+
     def read(self, shard: int) -> tuple[np.ndarray, np.ndarray]:
         """A shard's vectors, and whether each was trained."""
         table = read_part(self.manifest.file("vectors", shard), ["vector", "trained"])
         return to_matrix(table["vector"], self.dimensions), to_array(table["trained"])
 
 
-def write_vectors(
-    folder: Location,
-    shard: int,
-    ids: pa.Array,
-    vectors: np.ndarray,
-    trained: np.ndarray,
-    extra: dict[str, Any] | None = None,
-) -> str:
-    columns, metadata = {"id": ids, "trained": trained, **(extra or {})}, {"sparkwalk.format": str(FORMAT)}
-    rest = pa.table(columns, metadata=metadata)
-    groups = (rest[rows].add_column(1, "vector", from_matrix(vectors[rows])) for rows in row_groups(vectors))
-    return write_part(folder, f"part-{shard:04}", groups, compress=False)
+@dataclass(frozen=True)
+class VectorWriter:
+    folder: Location
+    graph: Graph
+    space: str
+
+    def __call__(self, shard: int, vectors: np.ndarray, trained: np.ndarray, **extra: Any) -> str:
+        metadata = {"sparkwalk.format": str(FORMAT), "sparkwalk.space": self.space}
+        names = {"id": self.graph.ids(shard)}
+        rest = pa.table({**names, "trained": trained, **extra}, metadata=metadata)
+        groups = (
+            rest[rows].add_column(len(names), "vector", from_matrix(vectors[rows]))
+            for rows in row_groups(vectors)
+        )
+        return write_part(self.folder, f"part-{shard:04}", groups, compress=False)

@@ -1,0 +1,87 @@
+"""Embed a graph each night, check it, and publish it. Each run continues the last one that published.
+
+Airflow needs an environment of its own, so this file does not import sparkwalk. It reads these Variables:
+
+    sparkwalk_edges     a path, URI or table name
+    sparkwalk_runs      where each run gets a folder
+    sparkwalk_jobs      where spark-submit finds the scripts of jobs/
+    sparkwalk_archive   optional: what conf/pack.sh wrote
+    sparkwalk_latest    which it writes itself: the folder of the last run that published
+"""
+
+import re
+from datetime import datetime, timedelta, timezone
+from typing import Any
+
+from airflow.providers.apache.spark.operators.spark_submit import SparkSubmitOperator
+from airflow.sdk import DAG, Param, Variable, chain, task
+
+with DAG(
+    "sparkwalk_nightly",
+    doc_md=__doc__,
+    schedule="@daily",
+    start_date=datetime(2026, 1, 1, tzinfo=timezone.utc),
+    catchup=False,
+    max_active_runs=1,
+    default_args={"retries": 2, "retry_delay": timedelta(minutes=5)},
+    render_template_as_native_obj=True,
+    params={
+        "options": Param(
+            [], type="array", items={"type": "string"}, description="Flags, such as --dimensions=64."
+        ),
+        "warm_start": Param(True, type="boolean", description="Keep the vectors in the last run's space."),
+        "min_auc": Param(0.8, type="number"),
+        "max_drift": Param(0.1, type="number"),
+        "output_table": Param(None, type=["null", "string"]),
+    },
+) as dag:
+
+    @task(multiple_outputs=True)
+    def prepare(**context: Any) -> dict[str, Any]:
+        """Decided once, so that a retry submits the very same command. A run started by hand may have no date."""
+        params, name = context["params"], re.sub(r"[^\w.-]", "_", context["run_id"])
+        out = f"{Variable.get('sparkwalk_runs').rstrip('/')}/{name}"
+        earlier = params["warm_start"] and Variable.get("sparkwalk_latest", None)
+        first = [Variable.get("sparkwalk_edges"), out, *params["options"]]
+        archive = Variable.get("sparkwalk_archive", None)
+        environment = {
+            "spark.archives": f"{archive}#environment",
+            "spark.pyspark.python": "./environment/bin/python",
+        }
+        return {
+            "conf": environment if archive else {},
+            "first": first + [f"--warm-start={earlier}"] * bool(earlier),
+            # Without EDGES, a stage goes on from the copy that the first one made.
+            "next": [out],
+            "gate": [out, f"--min-auc={params['min_auc']}"],
+            "last": [out, f"--max-drift={params['max_drift']}"]
+            + [f"--output-table={params['output_table']}"] * bool(params["output_table"]),
+        }
+
+    @task
+    def remember(arguments: list[str]) -> None:
+        Variable.set("sparkwalk_latest", arguments[0])
+
+    commands = prepare()
+
+    def submit(name: str, job: str, arguments: str = "next", **options: Any) -> SparkSubmitOperator:
+        return SparkSubmitOperator(
+            task_id=name,
+            name=f"sparkwalk-{name}",
+            application=f"{{{{ var.value.sparkwalk_jobs }}}}/{job}.py",
+            application_args=commands[arguments],
+            conf=commands["conf"],
+            durable=False,  # a job that is submitted again goes on by itself
+            **options,
+        )
+
+    chain(
+        submit("partition", "partition", "first"),
+        submit("walk", "walk"),
+        submit("sample", "sample"),
+        submit("train", "train"),
+        submit("evaluate", "evaluate_links"),
+        submit("gate", "evaluate_links", "gate", retries=0),  # it scores the model that `evaluate` built
+        submit("publish", "publish", "last"),
+        remember(commands["next"]),
+    )

@@ -1,0 +1,55 @@
+"""Replace a catalog table with the published vectors."""
+
+from pyspark.errors import AnalysisException
+from pyspark.sql import DataFrame, SparkSession
+
+from sparkwalk.cluster.session import spark_property
+from sparkwalk.errors import InputError
+from sparkwalk.inputs.sources import TABLE_NAME
+from sparkwalk.stages.run import Run
+
+
+def check_table(spark: SparkSession, name: str) -> bool:
+    """Whether it exists. A table that holds anything but vectors is never replaced."""
+    if not (parts := TABLE_NAME.fullmatch(name)):
+        raise InputError(f"--output-table takes a name such as catalog.schema.table, not {name!r}.")
+    try:
+        if not spark.catalog.tableExists(name):
+            if parts[2]:
+                spark.sql(f"DESCRIBE NAMESPACE {name[: parts.start(2)]}").collect()
+            return False
+        columns = set(spark.table(name).columns)
+    except AnalysisException as error:
+        raise InputError(f"--output-table {name}: {str(error).splitlines()[0]}") from None
+    if (
+        not {"id", "vector", "trained"}
+        <= columns
+        <= {"id", "side", "vector", "trained", "levels", "labels_seen"}
+    ):
+        raise InputError(
+            f"The table {name} has the columns {', '.join(sorted(columns)[:8])}, and would lose them. "
+            "Drop it yourself, or choose another --output-table."
+        )
+    return True
+
+
+def write_table(run: Run, rows: DataFrame, name: str, space: str) -> None:
+    """In its own format; a new one is Delta where Spark has it. Delta and Iceberg replace it in one transaction."""
+    spark = run.spark
+    with run.step("table") as facts:
+        provider = (
+            "delta" if "DeltaSparkSessionExtension" in spark_property(spark, "spark.sql.extensions") else None
+        )
+        if check_table(spark, name):
+            provider = {row[0]: row[1] for row in spark.sql(f"DESCRIBE TABLE EXTENDED {name}").collect()}.get(
+                "Provider"
+            )
+        writer = rows.writeTo(name).tableProperty("sparkwalk.space", space)
+        try:
+            (writer.using(provider) if provider else writer).createOrReplace()
+        except AnalysisException as error:
+            if "REPLACE TABLE AS SELECT" not in str(error):
+                raise
+            rows.write.saveAsTable(name, provider, "overwrite")  # Spark's own catalog has no transactions
+            spark.sql(f"ALTER TABLE {name} SET TBLPROPERTIES ('sparkwalk.space' = '{space}')")
+        facts["table"] = name

@@ -1,0 +1,46 @@
+"""How far the vectors have moved from an earlier model's."""
+
+from collections import Counter
+
+import numpy as np
+import pyarrow as pa
+
+from sparkwalk.models.reduction import unit_rows
+from sparkwalk.stages.matching import by_shard, matched_rows
+from sparkwalk.stages.run import Run
+from sparkwalk.store.folder import Facts, Files, Manifest
+from sparkwalk.store.location import Location
+from sparkwalk.store.vectors import Vectors
+
+_BINS = 10_000
+
+
+def measure_drift(run: Run, vectors: Vectors, earlier: Manifest) -> Facts:
+    """`drift` is 1 − the median cosine of a node's two vectors, or 1 if no node has two of the same length."""
+    graph, width = vectors.graph, vectors.dimensions
+
+    def cosines(shard: int, rows: pa.Table) -> dict[int, int]:
+        (new, trained), (old, matched) = vectors.read(shard), matched_rows(rows["vector"], width)
+        own = (unit_rows(new) * unit_rows(old)).sum(axis=1)[trained & matched]
+        return dict(
+            zip(*(side.tolist() for side in np.unique(np.round(own * _BINS).astype(int), return_counts=True)))
+        )
+
+    def build(folder: Location) -> tuple[Files, Facts]:
+        counts = Counter[int]()
+        if earlier.facts["dimensions"] == width:
+            for own in by_shard(
+                run, graph, earlier.files("model"), "vector array<float>", graph.nodes * width, cosines
+            ):
+                counts.update(own)
+        bins, sizes = np.array(sorted((counts or {0: 1}).items())).T
+        median, low = bins[np.searchsorted(np.cumsum(sizes), sizes.sum() * np.array([0.5, 0.05]))] / _BINS
+        return {}, {
+            "compared": counts.total(),
+            "drift": round(1 - float(median), 4),
+            "median_cosine": float(median),
+            "low_cosine": float(low),
+            "same_space": vectors.space == earlier.facts["space"],
+        }
+
+    return run.stage("drift", [vectors.manifest.key, earlier.key], build).facts

@@ -1,0 +1,68 @@
+import json
+from concurrent.futures import ThreadPoolExecutor
+from importlib.metadata import entry_points
+
+import pytest
+
+import sparkwalk
+from graphs import QUICK
+from servers import ROOT
+from sparkwalk import InputError, SparkwalkError
+from sparkwalk.stages.arguments import request
+from sparkwalk.stages.catalog import write_table
+
+
+def test_a_delta_table_is_replaced_in_one_transaction(spark, communities, out):
+    def widths():
+        return [
+            tuple(row)
+            for row in spark.sql("SELECT size(vector), count(*) FROM delta_vectors GROUP BY 1").collect()
+        ]
+
+    sparkwalk.embed(communities[0], out, output_table="delta_vectors", **QUICK)
+    with ThreadPoolExecutor(1) as pool:
+        second, seen = pool.submit(sparkwalk.publish, out, spark=spark, dimensions=8), []
+        while not second.done():
+            seen.append(widths())
+    assert all(rows in ([(16, 300)], [(8, 300)]) for rows in seen)
+    space = second.result()["publish"]["space"]
+    assert spark.table("delta_vectors").schema["vector"].metadata == {"space": space}
+    assert dict(spark.sql("SHOW TBLPROPERTIES delta_vectors").collect())["sparkwalk.space"] == space
+
+    failing = sparkwalk.load(out).where("id < 299 OR isnull(raise_error('the executor was lost'))")
+    with pytest.raises(SparkwalkError, match="the executor was lost"):
+        write_table(request(None, out).run, failing, "delta_vectors", "other")
+    assert widths() == [(8, 300)]
+    assert spark.sql("DESCRIBE HISTORY delta_vectors").count() == 2
+
+
+def test_a_table_keeps_its_format_and_one_of_other_data_is_refused(spark, communities, out):
+    spark.sql("CREATE TABLE plain_vectors (id bigint, vector array<float>, trained boolean) USING parquet")
+    spark.range(3).write.saveAsTable("customers")
+    for name, message in [
+        ("customers", "would lose them"),
+        ("nowhere.vectors", "nowhere"),
+        ("a b", "takes a name"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            sparkwalk.embed(communities[0], out, output_table=name)
+    assert (spark.table("customers").count(), out.exists()) == (3, False)
+    sparkwalk.embed(communities[0], out, output_table="plain_vectors", **QUICK)
+    assert spark.table("plain_vectors").count() == 300
+    assert (
+        dict(row[:2] for row in spark.sql("DESCRIBE EXTENDED plain_vectors").collect())["Provider"]
+        == "parquet"
+    )
+
+
+def test_the_databricks_job_calls_the_wheels_entry_point(spark, communities, out, monkeypatch):
+    (task,) = json.loads((ROOT / "conf" / "databricks-job.json").read_text())["tasks"]
+    assert f"sparkwalk-{sparkwalk.__version__}-" in task["libraries"][0]["whl"]
+    spark.read.csv(str(communities[0]), "src long, dst long").write.saveAsTable("job_edges")
+    here = {"main.graph.edges": "job_edges", "main.graph.embeddings": "job_vectors", "0.7": "0.6"}
+    here["/Volumes/main/graph/runs/nightly"] = str(out)
+    call = task["python_wheel_task"]
+    monkeypatch.setattr("sys.argv", ["sparkwalk", *(here.get(word, word) for word in call["parameters"])])
+    (entry,) = entry_points(group="console_scripts", name=call["entry_point"])
+    assert entry.load()() is None
+    assert spark.table("job_vectors").count() == 300
