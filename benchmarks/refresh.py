@@ -86,7 +86,7 @@ class Series:
 
 
 def measure(dataset: Dataset, seed: int, nights: int) -> dict[tuple[str, int], float]:
-    series, folder, figures = Series(dataset, seed), WORK / "refresh", {}
+    series, folder, figures = Series(dataset, seed), WORK / "refresh", dict[tuple[str, int], float]()
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     first = warm = series.embed(0, folder / "warm", seed=seed)[0]
@@ -98,8 +98,9 @@ def measure(dataset: Dataset, seed: int, nights: int) -> dict[tuple[str, int], f
         if night not in (1, nights):
             continue
         cold, cold_seconds = series.embed(night, folder / "cold", seed=seed)
-        both, new = old.any(axis=1) & warm.any(axis=1), warm.any(axis=1) & ~first.any(axis=1)
-        tested, original = both & ~series.fitted_on, both & ~series.fitted_on & first.any(axis=1)
+        at_first, before, now = (np.asarray(side.any(axis=1)) for side in (first, old, warm))
+        both, new = before & now, now & ~at_first
+        tested, original = both & ~series.fitted_on, both & ~series.fitted_on & at_first
         # New nodes are never fitted on, so that all of them can be scored.
         own = [series.hits(side * ~new[:, None], side) for side in (warm, cold)]
         cosines = (

@@ -123,10 +123,21 @@ def sdne() -> str:
     return f"SDNE on twitter, one epoch: {taken.seconds:.0f} s, {taken.peak_gb:.1f} GB at the peak."
 
 
+def links() -> str:
+    command = ["predict", "links", FOLDER / "run-1000000", FOLDER / "links", "--json"]
+    shutil.rmtree(FOLDER / "run-1000000" / "stages" / "index", ignore_errors=True)
+    taken = measure(sys.executable, "-m", "sparkwalk", *command)
+    reports = json.loads(taken.output)["stages"]
+    times = ", ".join(f"{report['stage']} {report['seconds']:.0f} s" for report in reports)
+    return f"predict links: {taken.seconds:.0f} s ({times}), {taken.peak_gb:.1f} GB, {reports[-1]['facts']}"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "parts", nargs="+", help="A number of nodes, `100m`, `caps` (after `100m`), `workers` or `sdne`."
+        "parts",
+        nargs="+",
+        help="A number of nodes, `100m`, `caps` (after `100m`), `links` (after 1000000), `workers` or `sdne`.",
     )
     parts = parser.parse_args().parts
     if len(parts) > 1:
@@ -136,8 +147,8 @@ def main() -> None:
         print(markdown(["run", "needs (GB)", "each worker's cap (GB)", "it chose", "seconds"], caps()))
     elif parts == ["workers"]:
         print(markdown(["round", "one worker (s)", "two workers (s)", "ratio"], workers(2)))
-    elif parts == ["sdne"]:
-        print(sdne())
+    elif parts in (["sdne"], ["links"]):
+        print(sdne() if parts == ["sdne"] else links())
     else:
         stages(10**7, BRIEF) if parts == ["100m"] else stages(int(parts[0]), {})
 

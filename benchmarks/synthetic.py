@@ -16,7 +16,7 @@ _LABELLED = 20_000
 def power_law(folder: Path, nodes: int) -> tuple[Path, Path]:
     """Parquet edges whose degrees have a tail of exponent 2.5, and some nodes' communities, which are `id % 50`.
 
-    Each node has five edges of its own, and the other ends are drawn ∝ rank^(−2/3); four in five stay inside.
+    Each node has five edges of its own, and all other ends are drawn ∝ rank^(−2/3). Four edges in five stay inside.
     """
     edges, labels = folder / f"edges-{nodes}", folder / f"labels-{nodes}.parquet"
     if labels.exists():
@@ -32,3 +32,20 @@ def power_law(folder: Path, nodes: int) -> tuple[Path, Path]:
     ids = random.choice(nodes, min(nodes, _LABELLED), replace=False)
     pq.write_table(pa.table({"id": ids, "label": ids % COMMUNITIES}), labels)
     return edges, labels
+
+
+def shop(file: Path, seed: int, customers: int = 5000, products: int = 2000, tastes: int = 20) -> Path:
+    """A year of purchases. Both kinds of id count from 0, and a taste is `id % tastes`.
+
+    Products sell ∝ rank^(−1/2), and seven purchases in ten are to the customer's taste.
+    """
+    random, size = np.random.default_rng(seed), 15 * customers
+    customer, product = (
+        random.integers(customers, size=size),
+        (products * random.random(size) ** 2).astype(np.int64),
+    )
+    product += (customer % tastes - product % tastes) * (random.random(size) < 0.7)
+    bought = np.datetime64("2025-01-01", "s") + random.integers(365 * 86_400, size=size)
+    file.parent.mkdir(parents=True, exist_ok=True)
+    pq.write_table(pa.table({"customer": customer, "product": product, "bought": bought}), file)
+    return file

@@ -7,11 +7,13 @@ from sparkwalk.errors import GateError, InputError, SparkwalkError
 
 if TYPE_CHECKING:
     from sparkwalk.api import (
+        Comparison,
         Evaluation,
         Forecast,
         Listener,
         Summary,
         clean,
+        compare,
         dry_run,
         embed,
         encode,
@@ -21,6 +23,8 @@ if TYPE_CHECKING:
         export,
         load,
         partition,
+        predict_classes,
+        predict_links,
         publish,
         report,
         sample,
@@ -33,6 +37,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
+    "Comparison",
     "Evaluation",
     "Forecast",
     "GateError",
@@ -41,6 +46,7 @@ __all__ = [
     "SparkwalkError",
     "Summary",
     "clean",
+    "compare",
     "dry_run",
     "embed",
     "encode",
@@ -50,6 +56,8 @@ __all__ = [
     "export",
     "load",
     "partition",
+    "predict_classes",
+    "predict_links",
     "publish",
     "report",
     "sample",

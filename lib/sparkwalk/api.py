@@ -11,6 +11,7 @@ underscores, and these are taken too:
 """
 
 import os
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -18,36 +19,45 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from sparkwalk.errors import InputError
+from sparkwalk.evaluation.comparison import Comparison, Method
+from sparkwalk.evaluation.comparison import compare as compare_methods
 from sparkwalk.evaluation.gates import GATES, check_gates
+from sparkwalk.evaluation.new_labels import likely_labels
+from sparkwalk.evaluation.new_links import best_links
+from sparkwalk.evaluation.pairs import score_pairs
 from sparkwalk.evaluation.protocols import evaluate
-from sparkwalk.evaluation.results import Evaluation
+from sparkwalk.evaluation.results import Evaluation, evaluated_score, keep
+from sparkwalk.evaluation.scorers import model_scorer
 from sparkwalk.evaluation.similar import nearest
 from sparkwalk.inputs.graphframes import is_graph_frame, with_vectors
 from sparkwalk.inputs.sources import Source
 from sparkwalk.stages.arguments import request
 from sparkwalk.stages.clean import clean as clean_folder
 from sparkwalk.stages.costs import Forecast
+from sparkwalk.stages.encode import encode_new
 from sparkwalk.stages.export import sample_rows, walk_rows, write_rows, write_word2vec
 from sparkwalk.stages.forecast import STAGES
 from sparkwalk.stages.pipeline import run_until, walker
 from sparkwalk.stages.progress import Listener, StageReport
 from sparkwalk.stages.publish import check_destinations, vector_rows
+from sparkwalk.stages.recorded import Request
 from sparkwalk.stages.run import Run
 from sparkwalk.stages.sample import sample as sample_stage
-from sparkwalk.stages.sdne import encode_new
 from sparkwalk.stages.walk import walk as walk_stage
 from sparkwalk.store.location import Location
 from sparkwalk.store.published import published
 from sparkwalk.store.results import check_replaceable
+from sparkwalk.store.vectors import Vectors
 
 if TYPE_CHECKING:
     from sparkwalk.reporting.page import Report
 
-__all__ = ["Evaluation", "Forecast", "Listener", "StageReport", "Summary"]
+__all__ = ["Comparison", "Evaluation", "Forecast", "Listener", "StageReport", "Summary"]
 
 Place: TypeAlias = "str | os.PathLike[str]"
 
 _PUBLISHING = ("gates.max_drift", "output.table")
+_MOST_RESULTS = 10_000
 
 
 @dataclass(frozen=True)
@@ -132,18 +142,69 @@ def evaluate_ranking(edges: "Source | None" = None, out: "Place | None" = None, 
     return _evaluate("ranking", edges, out, options)
 
 
-def similar(out: Place, nodes: Any, k: int = 10, **options: Any) -> DataFrame:
+def compare(
+    kind: str,
+    edges: "Source | None" = None,
+    out: "Place | None" = None,
+    methods: Sequence[Method] | Mapping[str, Method] = (),
+    **options: Any,
+) -> Comparison:
+    """Evaluate `"links"`, `"classes"` or `"ranking"` for each method, on the same splits.
+
+    A method is some settings, as `"walk=node2vec q=0.5"` or as a dict. The others are set against the first.
+    """
+    asked = request(edges, out, any_model=True, **options)
+    asked.refuse("compare", *_PUBLISHING, *GATES.values(), *["evaluate.split_at"] * (kind == "classes"))
+    with asked.undone_if_refused():
+        return compare_methods(kind, asked, methods)
+
+
+def similar(out: Place, nodes: Any, k: int = 10, side: str | None = None, **options: Any) -> DataFrame:
     """The `k` nearest published vectors by cosine, as `id, rank, neighbour, similarity`.
 
-    `nodes` is one id, or a DataFrame of them.
+    `nodes` is one id, or a DataFrame of them. In a bipartite graph they need a `side`, as an argument or a column.
     """
-    if not isinstance(k, int) or k < 1:
-        raise InputError(f"-k takes a whole number from 1, not {k!r}.")
-    run = request(None, out, **{"spark": getattr(nodes, "sparkSession", None)} | options).run
-    vectors = published(run.folder)
+    options.setdefault("spark", getattr(nodes, "sparkSession", None))
+    run = request(None, out, **options).run
+    vectors, k = published(run.folder), _count(k)
+    if side and not vectors.graph.own_type:
+        raise InputError("--side does nothing, since the graph is not bipartite.")
     if not hasattr(nodes, "mapInArrow"):
         nodes = run.spark.range(1).select(F.lit(str(nodes)).alias("id"))
-    return nearest(run, vectors, nodes, k)
+    return nearest(run, vectors, nodes.withColumn("side", F.lit(side)) if side else nodes, k)
+
+
+def predict_links(
+    out: Place, destination: Place, k: int | None = None, pairs: "Source | None" = None, **options: Any
+) -> DataFrame:
+    """Write and give `source, target, score`: each node's `k` best new links (10), or else the given `pairs`.
+
+    The metadata of `score` names what scored them, and the recall of an approximate search.
+    """
+    if k is not None and pairs is not None:
+        raise InputError("Give -k or --pairs, not both.")
+    asked, vectors = _on_published(pairs, out, options if pairs is None else {"weight": "none"} | options)
+    run, place = asked.run, Location.of(destination)
+    check_replaceable(place, "links")
+    scorer = model_scorer(vectors, asked.run.settings.evaluate.score or evaluated_score(run.folder, vectors))
+    if pairs is None:
+        rows, facts = best_links(run, vectors, scorer, _count(10 if k is None else k))
+    else:
+        rows, facts = score_pairs(run, vectors, scorer, asked.read("edges")), {}
+    facts["score"] = scorer.name
+    return write_rows(run, rows, place, "links", **facts).withMetadata("score", facts)
+
+
+def predict_classes(out: Place, destination: Place, k: int | None = None, **options: Any) -> DataFrame:
+    """Fit on the nodes that have `labels`, and write and give `id, label, probability` for the others.
+
+    Each gets its `k` likeliest labels; or by default its best, and any other that is likelier than not.
+    """
+    (asked, vectors), place = _on_published(None, out, options), Location.of(destination)
+    check_replaceable(place, "classes")
+    asked.require("labels", "Predicting classes")
+    rows = likely_labels(asked.run, vectors, asked.read("labels"), None if k is None else _count(k))
+    return write_rows(asked.run, rows, place, "classes")
 
 
 def report(out: Place, **options: Any) -> "Report":
@@ -158,8 +219,7 @@ def report(out: Place, **options: Any) -> "Report":
 
 def encode(edges: Source, out: Place, destination: Place, **options: Any) -> Summary:
     """Embed the nodes of `edges` that the published SDNE has not seen, and write them as Parquet."""
-    asked, place = request(edges, out, **options), Location.of(destination)
-    model = published(asked.run.folder)
+    (asked, model), place = _on_published(edges, out, options), Location.of(destination)
     write_rows(asked.run, encode_new(asked.run, model, asked.read("edges")), place, "new vectors")
     return Summary(asked.run.reports)
 
@@ -192,11 +252,25 @@ def to_ml(vectors: DataFrame, column: str = "features") -> DataFrame:
     return vectors.withColumn(column, array_to_vector(vectors["vector"]))
 
 
+def _count(k: Any) -> int:
+    if not isinstance(k, int) or not 1 <= k <= _MOST_RESULTS:
+        raise InputError(f"-k takes a whole number from 1 to {_MOST_RESULTS:,}, not {k!r}.")
+    return k
+
+
+def _on_published(edges: "Source | None", out: Place, options: dict[str, Any]) -> tuple[Request, Vectors]:
+    """Whatever it reads has sides if the published graph has."""
+    asked = request(edges, out, **options)
+    vectors = published(asked.run.folder)
+    return asked.variant({"edges.bipartite": bool(vectors.graph.own_type)}), vectors
+
+
 def _evaluate(kind: str, edges: "Source | None", out: "Place | None", options: dict[str, Any]) -> Evaluation:
     asked = request(edges, out, **options)
     asked.refuse(f"evaluate {kind}", *_PUBLISHING, *(key for other, key in GATES.items() if other != kind))
+    asked.refuse(f"evaluate {kind}", *["evaluate.split_at"] * (kind == "classes"))
     with asked.undone_if_refused():
-        return check_gates(evaluate(kind, asked, record="edges" in asked.given), asked.run.settings.gates)
+        return _gated(kind, asked, record="edges" in asked.given)
 
 
 def _until(stage: str, edges: "Source | None", out: "Place | None", options: dict[str, Any]) -> Run:
@@ -204,12 +278,19 @@ def _until(stage: str, edges: "Source | None", out: "Place | None", options: dic
     run, gates = asked.run, asked.run.settings.gates
     if stage == "publish":
         check_destinations(run)
+        asked.refuse("embed", *["evaluate.split_at"] * (gates.min_auc is None))
     with asked.undone_if_refused():
         inputs = asked.inputs(
             record=True, until=stage, labels=stage == "publish" and gates.min_f1 is not None
         )
         for kind, least in zip(GATES, (gates.min_auc, gates.min_f1)):
             if stage == "publish" and least is not None:
-                check_gates(evaluate(kind, asked), gates)
+                _gated(kind, asked, record=False)
         run_until(stage, run, inputs)
     return run
+
+
+def _gated(kind: str, asked: Request, record: bool) -> Evaluation:
+    result = evaluate(kind, asked, record)
+    keep(asked.run, result.to_dict(), result.identity)
+    return check_gates(result, asked.run.settings.gates)

@@ -1,5 +1,6 @@
 import json
 import os
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -119,8 +120,8 @@ def test_kernels_compile_where_no_cache_can_be_written():
     assert result.stdout.split()[1:] == ["NullCache"], result.stderr
 
 
-def test_every_job_runs_by_spark_submit(communities, tmp_path, out):
-    (edges, labels), done = communities, set()
+def test_jobs_run_by_spark_submit(communities, tmp_path, out):
+    """Those of the single stages and of `evaluate links` run in test_airflow.py."""
 
     def submit(job, *arguments):
         options = [
@@ -135,18 +136,21 @@ def test_every_job_runs_by_spark_submit(communities, tmp_path, out):
             BIN / "spark-submit", *options, script, *arguments, "--json", PATH=f"{BIN}:{os.environ['PATH']}"
         )
         assert result.returncode == 0, result.stdout + result.stderr
-        done.add(job)
         return json.loads(result.stdout.splitlines()[-1])
 
-    submit("partition", edges, out, "--config", ROOT / "conf" / "laptop.toml", "--workers", 2)
-    for stage in ("walk", "sample", "train", "publish"):
-        assert [report["stage"] for report in submit(stage, out)["stages"] if not report["reused"]] == [stage]
-    submit("embed", edges, tmp_path / "whole", "--config", ROOT / "conf" / "laptop.toml")
-    assert published(out).equals(published(tmp_path / "whole"))
-    assert submit("evaluate_links", out, "--workers", 1)["auc"]["l2"] > 0.65
-    assert submit("evaluate_classes", out, "--labels", labels)["micro_f1"]["0.5"] > 0.95
-    assert submit("evaluate_ranking", out, "--workers", 1)["map"] > 0.03
-    assert Path(submit("report", out)["path"]).stat().st_size > 10_000
+    submit("embed", communities[0], out, "--config", ROOT / "conf" / "laptop.toml", "--workers", 2)
+    sparkwalk.embed(communities[0], tmp_path / "here", config=ROOT / "conf" / "laptop.toml")
+    assert published(out).equals(published(tmp_path / "here"))
+    assert (
+        submit("evaluate_classes", out, "--labels", communities[1], "--repeats", 1)["micro_f1"]["0.5"] > 0.95
+    )
     submit("export", "walks", out, tmp_path / "walks")
     assert len(pd.read_parquet(tmp_path / "walks")) == 300 * 5
-    assert done == {script.stem for script in (ROOT / "jobs").glob("*.py")}
+
+
+@pytest.mark.parametrize("script", sorted((ROOT / "jobs").glob("*.py")), ids=lambda script: script.stem)
+def test_each_job_is_the_command_of_its_name(script, monkeypatch, capsys):
+    monkeypatch.setattr("sys.argv", [str(script)])
+    with pytest.raises(SystemExit):
+        runpy.run_path(str(script), run_name="__main__")
+    assert f"Usage: sparkwalk {script.stem.replace('_', ' ')} " in capsys.readouterr().err

@@ -9,10 +9,10 @@ import pytest
 import sparkwalk
 from graphs import matrix_of, published, write_edges
 from sparkwalk import InputError
-from sparkwalk.stages.publish import published as published_model
 from sparkwalk.store.folder import FORMAT, RunFolder
 from sparkwalk.store.location import Location
 from sparkwalk.store.parts import read_arrays, read_matrix
+from sparkwalk.store.published import published as published_model
 
 HERE = Path(__file__).parent
 
@@ -37,7 +37,7 @@ def test_stored_vectors_and_models_open_whole(stored, tmp_path):
     sparkwalk.export("word2vec", stored, tmp_path / "vectors.txt")
     assert (tmp_path / "vectors.txt").read_text().startswith("5 4\n")
     model = published_model(RunFolder(Location.of(stored))).manifest
-    for kind in set(model.names) - {"network"}:
+    for kind in set(model.names) - {"network", "vocabulary", "axes"}:
         assert sum(len(read_matrix(file)) for file in model.files(kind)) == 5
     assert all(dict(read_arrays(model.folder / name)) for name in model.names.get("network", []))
 
@@ -56,6 +56,13 @@ def test_a_stored_run_goes_on_from_its_recorded_graph(stored):
     after = published(stored)
     assert after.select(["id", "trained"]).equals(before.select(["id", "trained"]))
     assert matrix_of(after).shape == (5, 4)
+
+
+@pytest.mark.parametrize("name", ["1-skipgram", "1-gevi"])
+def test_a_stored_model_can_be_continued(name, out):
+    shutil.copytree(HERE / name, out)
+    summary = sparkwalk.publish(out, warm_start=out)
+    assert (summary["warm"]["new"], summary["drift"]["same_space"]) == (0, True)
 
 
 def test_a_later_format_is_refused(stored):

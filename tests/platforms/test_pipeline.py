@@ -41,6 +41,7 @@ def test_every_stage_and_evaluation(session, communities, words, tmp_path, out, 
     out = tmp_path / "plain"
     assert sparkwalk.evaluate_links(out)["auc"]["l2"] > 0.6
     assert sparkwalk.similar(out, 3, k=1).first().neighbour % 3 == 0
+    assert sparkwalk.predict_links(out, tmp_path / "links", k=2).count() == 600
     sparkwalk.export("walks", out, tmp_path / "walks")
     assert len(pd.read_parquet(tmp_path / "walks")) == 300 * 40
 

@@ -34,4 +34,6 @@ def _run(command: Command) -> None:
         if error.result:
             show_result(error.result, command.json)
         raise
-    show_result(result, command.json)
+    show_result(
+        api.Summary(display.reports) if command.function.startswith("predict") else result, command.json
+    )

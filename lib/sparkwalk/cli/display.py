@@ -10,10 +10,10 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Column, Table
 from rich.text import Text
 
-from sparkwalk.api import Evaluation, Forecast, Listener, StageReport, Summary
+from sparkwalk.api import Comparison, Evaluation, Forecast, Listener, StageReport, Summary
 from sparkwalk.errors import GateError
 from sparkwalk.reporting.summary import summarise
-from sparkwalk.reporting.tables import forecast_table, forecast_words, score_table
+from sparkwalk.reporting.tables import comparison_table, forecast_table, forecast_words, score_table
 
 
 class Display(Listener):
@@ -31,7 +31,7 @@ class Display(Listener):
         )
         self._task = self._bars.add_task("starting", total=None)
         self._quarters = 0
-        self._reports: list[StageReport] = []
+        self.reports: list[StageReport] = []
 
     def __enter__(self) -> "Display":
         self._bars.start()
@@ -40,12 +40,12 @@ class Display(Listener):
     def __exit__(self, failure: Any, *_: Any) -> None:
         if not self._bars.disable:
             self._bars.stop()
-        if failure in (None, GateError) and self._reports:
+        if failure in (None, GateError) and self.reports:
             table = Table.grid(padding=(0, 2))
             table.add_column(style="bold", no_wrap=True)
             table.add_column(justify="right", no_wrap=True)
             table.add_column(overflow="fold")
-            for row in summarise(self._reports):
+            for row in summarise(self.reports):
                 table.add_row(*map(Text, row))
             _print(self._console, table)
 
@@ -67,13 +67,15 @@ class Display(Listener):
             self._console.print(f"{stage} {share:.0%}")
 
     def finished(self, report: StageReport) -> None:
-        self._reports.append(report)
+        self.reports.append(report)
 
 
 def show_result(result: Any, as_json: bool) -> None:
     rows: list[list[str]] = []
     if isinstance(result, Evaluation):
         value, rows = result.to_dict(), score_table(result)
+    elif isinstance(result, Comparison):
+        value, rows = result.to_dict(), comparison_table(result)
     elif isinstance(result, Forecast):
         costs = [
             {name: getattr(cost, name) for name in ("stage", "seconds", "memory", "disk")}

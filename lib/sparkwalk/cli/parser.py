@@ -19,6 +19,8 @@ class _Verb:
     help: str
     until: str | None = None
     """The last stage that it may build."""
+    takes: tuple[str, ...] = ()
+    """Those of `_ARGUMENTS`."""
 
 
 _VERBS = {
@@ -37,11 +39,43 @@ _VERBS = {
     "evaluate ranking": _Verb(
         "evaluate_ranking", "[EDGES] OUT", "rank all pairs, and report precision@k and MAP", "train"
     ),
-    "similar": _Verb("similar", "OUT NODE", "list the -k nearest nodes"),
+    "compare": _Verb(
+        "compare",
+        "links|classes|ranking [EDGES] OUT",
+        "evaluate each --method on the same splits",
+        takes=("methods",),
+    ),
+    "predict links": _Verb(
+        "predict_links", "OUT DEST", "write each node's -k best new links", takes=("k", "pairs")
+    ),
+    "predict classes": _Verb(
+        "predict_classes", "OUT DEST", "fit on --labels, and label the other nodes", takes=("k",)
+    ),
+    "similar": _Verb("similar", "OUT NODE", "list the -k nearest nodes", takes=("k", "side")),
     "report": _Verb("report", "OUT", "write OUT/report.html"),
     "clean": _Verb("clean", "OUT", "delete intermediate files, and keep the published model"),
     "encode": _Verb("encode", "EDGES OUT DEST", "embed the new nodes of EDGES with a published SDNE"),
     "export": _Verb("export", "walks|samples|word2vec OUT DEST", "write them in your own ids"),
+}
+
+# Of single commands; they are no settings, and are never recorded.
+_ARGUMENTS: dict[str, tuple[str, dict[str, Any]]] = {
+    "k": (
+        "-k",
+        {
+            "type": int,
+            "help": "How many nodes, links or labels to give for a node. [10, or the likely labels]",
+        },
+    ),
+    "pairs": ("--pairs", {"metavar": "FILE", "help": "Pairs of nodes for `predict links` to score."}),
+    "side": (
+        "--side",
+        {"choices": ["source", "target"], "help": "In a bipartite graph, that of `similar`'s node."},
+    ),
+    "methods": (
+        "--method",
+        {"action": "append", "metavar": "SETTINGS", "help": 'One to compare, such as "walk=node2vec q=0.5".'},
+    ),
 }
 
 
@@ -71,6 +105,7 @@ def parse(arguments: Sequence[str] | None) -> Command:
             "--json",
             "--quiet",
         ]
+        known += [flag for flag, _ in _ARGUMENTS.values()]
         raise InputError(f"There is no flag {flags[0]}. Did you mean {_nearest(flags[0], known)}?")
     options = vars(parsed)
     words = options.pop("words") + unknown
@@ -88,10 +123,11 @@ def parse(arguments: Sequence[str] | None) -> Command:
     if malformed := [pair for pair in options["set"] if "=" not in pair]:
         raise InputError(f"--set takes section.key=value, not {malformed[0]!r}.")
     options["set"] = dict(pair.split("=", 1) for pair in options["set"])
-    if options["k"] is None:
-        del options["k"]
-    elif name != "similar":
-        raise InputError("Only `similar` takes -k.")
+    for argument, (flag, _) in _ARGUMENTS.items():
+        if options[argument] is None:
+            del options[argument]
+        elif argument not in verb.takes:
+            raise InputError(f"`{name}` takes no {flag}.")
     json, quiet = options.pop("json"), options.pop("quiet")
     if options.pop("dry_run"):
         if not verb.until:
@@ -121,7 +157,8 @@ def _build() -> argparse.ArgumentParser:
     parser.add_argument(
         "--set", metavar="SECTION.KEY=VALUE", action="append", default=[], help="Any setting."
     )
-    parser.add_argument("-k", type=int, help="How many nodes `similar` lists. [10]")
+    for argument, (flag, details) in _ARGUMENTS.items():
+        parser.add_argument(flag, dest=argument, **details)
     parser.add_argument(
         "--dry-run", action="store_true", help="Only print the time, memory and disk that the run would take."
     )

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 from pyspark import TaskContext
 from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.sql.types import StructType
 from threadpoolctl import threadpool_limits
 
 from sparkwalk.errors import SparkwalkError
@@ -84,7 +85,7 @@ def stream_tasks(
     return numbered(spark, len(items)).mapInArrow(task, schema)
 
 
-def read_files(spark: SparkSession, files: Sequence[Location], schema: str) -> DataFrame:
+def read_files(spark: SparkSession, files: Sequence[Location], schema: str | StructType) -> DataFrame:
     """Giving the schema saves Spark a job to infer it."""
     reader = spark.read.schema(schema).option("parquet.page.verify-checksum.enabled", "true")
     return reader.parquet(*(file.for_spark for file in files))

@@ -1,9 +1,9 @@
 """Node classification: fit on some labelled nodes' vectors, and score the labels of others."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from scipy import sparse
@@ -16,6 +16,8 @@ from sparkwalk.kernels.runs import pieces
 from sparkwalk.stages.run import Run
 from sparkwalk.store.labels import Labels, Selection
 from sparkwalk.store.vectors import Vectors
+
+R = TypeVar("R")
 
 
 @dataclass(frozen=True)
@@ -47,11 +49,25 @@ def split(count: int, ratio: float, seed: int, repeat: int) -> Split:
 
 
 def score_classes(run: Run, vectors: Vectors, labels: Labels, splits: list[Split]) -> list[dict[str, float]]:
+    return _run(run, vectors, labels, [partial(_experiment, labels, one) for one in splits])
+
+
+def fit_on_all(run: Run, vectors: Vectors, labels: Labels) -> logistic.Linear:
+    def fit(examples: Examples[_Part]) -> logistic.Linear:
+        everyone = Selection(labels.count, 0, 0, range(labels.count))
+        return logistic.fit(examples(partial(_batches, everyone)), softmax=not labels.multi_label)
+
+    return _run(run, vectors, labels, [fit])[0]
+
+
+def _run(
+    run: Run, vectors: Vectors, labels: Labels, experiments: Sequence[Callable[[Examples[_Part]], R]]
+) -> list[R]:
     size = labels.count * (4 * vectors.dimensions + len(labels.classes))
     parts = [
         partial(_load, vectors, labels, own) for own in pieces(vectors.graph.shards, size, TASK_BYTES / 4)
     ]
-    return run_experiments(run.spark, parts, size, [partial(_experiment, labels, one) for one in splits])
+    return run_experiments(run.spark, parts, size, experiments)
 
 
 def by_ratio(results: list[dict[str, float]], ratios: Sequence[float]) -> list[Scores]:
@@ -87,7 +103,7 @@ def _experiment(labels: Labels, nodes: Split, examples: Examples[_Part]) -> dict
         measures |= {f"level_{depth}_micro_f1": level["micro_f1"] for depth, level in enumerate(by_level, 1)}
     if labels.multi_label:
         measures |= {f"threshold_{name}": value for name, value in thresholded.items()}
-    return measures | {"baseline_micro_f1": commonest["micro_f1"]}
+    return measures | {f"baseline_{name}": commonest[name] for name in ("micro_f1", "macro_f1")}
 
 
 def _batches(selection: Selection, part: _Part) -> Iterator[Batch]:

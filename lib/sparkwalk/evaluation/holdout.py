@@ -3,14 +3,18 @@
 The split is of pairs of nodes. The two arcs of a pair stay or go together, since either gives the other away.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import accumulate
+from functools import partial
+from itertools import accumulate, chain
+from typing import NamedTuple
 
 import numpy as np
 from pyspark.sql import DataFrame
 
 from sparkwalk.cluster.tasks import read_files, run_tasks
 from sparkwalk.errors import InputError
+from sparkwalk.evaluation.non_edges import PossiblePairs, deal
 from sparkwalk.kernels.links import join_trees, offer_pairs
 from sparkwalk.kernels.random import shuffled_all, stream
 from sparkwalk.kernels.runs import pieces
@@ -24,10 +28,22 @@ from sparkwalk.store.parts import read_part, to_array, write_part
 PAIRS_PER_TASK = 2**21
 
 
+class Edges(NamedTuple):
+    """The pairs whose lower node is in one shard, in order, with their weights up and down."""
+
+    pair: np.ndarray
+    weight: np.ndarray
+    weight_in: np.ndarray
+    test: np.ndarray
+
+
 @dataclass(frozen=True)
 class Holdout:
     full: Graph
+    """Whose numbers the pairs are in."""
     manifest: Manifest
+    in_time: bool = False
+    """Then `full` has only the kept edges."""
 
     def pairs(self, run: Run) -> DataFrame:
         """`source, target` in the user's ids; `weight` and `weight_in`; and the flags `edge` and `test`."""
@@ -56,72 +72,92 @@ class Holdout:
             return kept.select("source", "target", "weight")
 
         full = self.full
-        return partition_rows(run, EdgeRows(rows, full.pairs, self.manifest.key, full.id_type, weighted=True))
+        edges = EdgeRows(rows, full.pairs, self.manifest.key, full.id_type, full.own_type, weighted=True)
+        return full if self.in_time else partition_rows(run, edges)
 
 
 def hold_out(run: Run, graph: Graph, share: float, repeat: int) -> Holdout:
     seed = run.settings.run.seed
 
     def build(folder: Location) -> tuple[Files, Facts]:
-        ((forest, spare, absent),) = run_tasks(
+        ((forest, spare),) = run_tasks(
             run.spark, lambda key: _survey(graph, key, folder), [stream(seed, "forest", repeat)]
         )
-        wanted = int(graph.pairs * share)
-        hidden, non_edges = min(wanted, sum(spare)), min(graph.pairs, sum(absent))
+        wanted, first_spare = int(graph.pairs * share), list(accumulate(spare, initial=0))
+        hidden = min(wanted, sum(spare))
         if not wanted:
             raise InputError(f"A share of {share} of {graph.pairs} edges is none. Hide more.")
         if not hidden:
             raise InputError("No edge can be hidden without splitting a component: the graph has no cycle.")
-        if non_edges < 2:
-            raise InputError(
-                "Almost every pair of nodes is an edge, so there are no non-edges to tell them from."
-            )
-        drawn = _deal(non_edges, absent)
-        tested = _deal(max(1, non_edges * hidden // graph.pairs), drawn)
-        first_spare = list(accumulate(spare, initial=0))
 
-        def shard_rows(shard: int) -> dict[str, np.ndarray]:
-            pairs, weight, weight_in = _pairs_of(graph, shard)
-            test = ~np.isin(pairs, to_array(read_part(forest, groups=range(shard, shard + 1))["pair"]))
+        def edges_of(shard: int) -> Edges:
+            edges = pairs_of(graph, shard)
+            test = ~np.isin(edges.pair, to_array(read_part(forest, groups=range(shard, shard + 1))["pair"]))
             index = np.arange(first_spare[shard], first_spare[shard + 1])
             test[test] = shuffled_all(stream(seed, "hidden", repeat), index, first_spare[-1]) < hidden
-            key = stream(seed, "non-edges", repeat, shard)
-            others = _non_edges(
-                graph, shard, pairs, shuffled_all(key, np.arange(drawn[shard]), absent[shard])
-            )
-            low, high = np.divmod(np.concatenate([pairs, others]), 2**32)
-            return {
-                "low": low.astype(np.int32),
-                "high": high.astype(np.int32),
-                "weight": np.pad(weight, (0, len(others))),
-                "weight_in": np.pad(weight_in, (0, len(others))),
-                "edge": np.arange(len(low)) < len(pairs),
-                "test": np.concatenate([test, np.arange(len(others)) < tested[shard]]),
-            }
+            return edges._replace(test=test)
 
-        runs = pieces(graph.shards, graph.pairs, PAIRS_PER_TASK)
-        names = run_tasks(run.spark, lambda own: write_part(folder, "pairs", map(shard_rows, own)), runs)
+        files, facts = write_split(run, graph, edges_of, hidden, repeat, folder)
         forest.delete()
-        return {"pairs": names}, {
-            "edges": graph.pairs,
-            "wanted": wanted,
-            "hidden": hidden,
-            "non_edges": non_edges,
-        }
+        return files, facts | {"wanted": wanted}
 
     return Holdout(graph, run.stage("split", [graph.manifest.key, share, seed, repeat], build))
 
 
-def _pairs_of(graph: Graph, shard: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The pairs whose lower node is in the shard, in order, with their weights up and down."""
+def write_split(
+    run: Run, graph: Graph, edges_of: Callable[[int], Edges], hidden: int, repeat: int, folder: Location
+) -> tuple[Files, Facts]:
+    """Each shard's edges, and as many non-edges in all, divided as the edges are."""
+    seed, runs = run.settings.run.seed, pieces(graph.shards, graph.pairs, PAIRS_PER_TASK)
+
+    def count(own: range) -> list[tuple[int, int]]:
+        possible = PossiblePairs(graph)
+        return [(size, possible.count(shard) - size) for shard in own for size in [len(edges_of(shard).pair)]]
+
+    sizes, absent = map(list, zip(*chain(*run_tasks(run.spark, count, runs))))
+    if (non_edges := min(sum(sizes), sum(absent))) < 2:
+        raise InputError(
+            "Almost every pair of nodes is an edge, so there are no non-edges to tell them from."
+        )
+    drawn = deal(non_edges, absent)
+    tested = deal(max(1, non_edges * hidden // sum(sizes)), drawn)
+
+    def shard_rows(possible: PossiblePairs, shard: int) -> dict[str, np.ndarray]:
+        edges, key = edges_of(shard), stream(seed, "non-edges", repeat, shard)
+        others = possible.non_edges(
+            shard, edges.pair, shuffled_all(key, np.arange(drawn[shard]), absent[shard])
+        )
+        low, high = np.divmod(np.concatenate([edges.pair, others]), 2**32)
+        return {
+            "low": low.astype(np.int32),
+            "high": high.astype(np.int32),
+            "weight": np.pad(edges.weight, (0, len(others))),
+            "weight_in": np.pad(edges.weight_in, (0, len(others))),
+            "edge": np.arange(len(low)) < len(edges.pair),
+            "test": np.concatenate([edges.test, np.arange(len(others)) < tested[shard]]),
+        }
+
+    def write(own: range) -> str:
+        return write_part(folder, "pairs", map(partial(shard_rows, PossiblePairs(graph)), own))
+
+    return {"pairs": run_tasks(run.spark, write, runs)}, {
+        "edges": sum(sizes),
+        "hidden": hidden,
+        "non_edges": non_edges,
+    }
+
+
+def pairs_of(graph: Graph, shard: int) -> Edges:
     edges = graph.adjacency(shard)
     low = edges.nodes[edges.rows].astype(np.int64)
-    upward = low < edges.neighbour
-    return (low << 32 | edges.neighbour)[upward], edges.weight[upward], edges.weight_in[upward]
+    up = low < edges.neighbour
+    return Edges(
+        (low << 32 | edges.neighbour)[up], edges.weight[up], edges.weight_in[up], np.zeros(up.sum(), bool)
+    )
 
 
-def _survey(graph: Graph, key: np.uint64, folder: Location) -> tuple[Location, list[int], list[int]]:
-    """A random spanning forest, and each shard's counts of edges outside it and of non-edges.
+def _survey(graph: Graph, key: np.uint64, folder: Location) -> tuple[Location, list[int]]:
+    """A random spanning forest, and each shard's count of edges outside it.
 
     Borůvka's algorithm streams the shards a few times, and holds a few bytes for each node.
     """
@@ -129,7 +165,7 @@ def _survey(graph: Graph, key: np.uint64, folder: Location) -> tuple[Location, l
     while len(found) == 1 or len(found[-1]):
         best, sizes = np.full(graph.linked, -1), []
         for shard in range(graph.shards):
-            pairs = _pairs_of(graph, shard)[0]
+            pairs = pairs_of(graph, shard).pair
             offer_pairs(pairs, root, best, key)
             sizes.append(len(pairs))
         found.append(np.unique(best[best >= 0]))
@@ -138,30 +174,4 @@ def _survey(graph: Graph, key: np.uint64, folder: Location) -> tuple[Location, l
     home = (forest >> 32) % graph.shards
     by_shard = np.split(forest[np.argsort(home)], np.cumsum(np.bincount(home, minlength=graph.shards))[:-1])
     name = write_part(folder, "forest", ({"pair": pairs} for pairs in by_shard))
-    spare = [size - len(pairs) for size, pairs in zip(sizes, by_shard)]
-    return (
-        folder / name,
-        spare,
-        [int(_row_starts(graph, shard)[-1]) - size for shard, size in enumerate(sizes)],
-    )
-
-
-def _row_starts(graph: Graph, shard: int) -> np.ndarray:
-    """Numbers all possible pairs of linked nodes whose lower node is in the shard, row by row."""
-    return np.concatenate([[0], np.cumsum(graph.linked - 1 - np.arange(shard, graph.linked, graph.shards))])
-
-
-def _non_edges(graph: Graph, shard: int, edges: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    """The shard's non-edges with the `wanted` numbers. Counting past the edges needs no rejection."""
-    starts, (low, high) = _row_starts(graph, shard), np.divmod(edges, 2**32)
-    taken = starts[low // graph.shards] + high - low - 1
-    number = wanted + np.searchsorted(taken - np.arange(len(taken)), wanted, side="right")
-    row = np.searchsorted(starts, number, side="right") - 1
-    low = row * graph.shards + shard
-    return np.asarray(low << 32 | (low + 1 + number - starts[row]))
-
-
-def _deal(total: int, shares: list[int]) -> list[int]:
-    """Whole numbers in proportion to `shares`, which add up to `total`."""
-    whole = sum(shares)
-    return np.diff([total * share // whole for share in accumulate(shares, initial=0)]).tolist()
+    return folder / name, [size - len(pairs) for size, pairs in zip(sizes, by_shard)]

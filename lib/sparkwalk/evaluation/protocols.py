@@ -4,57 +4,58 @@ from dataclasses import replace
 
 from sparkwalk.errors import InputError
 from sparkwalk.evaluation.classes import by_ratio, score_classes, split
-from sparkwalk.evaluation.holdout import hold_out
+from sparkwalk.evaluation.holdout import Holdout, hold_out
 from sparkwalk.evaluation.links import HIDDEN_SHARE, score_links
 from sparkwalk.evaluation.ranking import score_ranking
-from sparkwalk.evaluation.results import Evaluation, keep
-from sparkwalk.evaluation.scorers import common_neighbours, model_scorer
+from sparkwalk.evaluation.results import Evaluation, Scores
+from sparkwalk.evaluation.scorers import common_neighbours, model_scorer, popularity
+from sparkwalk.evaluation.temporal import split_in_time
 from sparkwalk.stages.labels import match_labels
 from sparkwalk.stages.pipeline import Inputs, learn
 from sparkwalk.stages.recorded import Request
 from sparkwalk.stages.run import Run
+from sparkwalk.store.folder import Facts
+from sparkwalk.store.vectors import Vectors
+
+KINDS = ("links", "classes", "ranking")
 
 
 def evaluate(kind: str, asked: Request, record: bool = False) -> Evaluation:
-    hides = kind == "links" or (kind == "ranking" and asked.run.settings.evaluate.hide > 0)
+    settings = asked.run.settings.evaluate
+    hides = kind == "links" or (kind == "ranking" and bool(settings.hide or settings.split_at))
     if hides:
         asked = asked.cold()
     inputs = asked.inputs(record, lone_nodes=not hides, labels=kind == "classes")
     if hides and inputs.initial:
         raise InputError("A table of --initial vectors may have seen the hidden edges. Name a model instead.")
-    return {"links": evaluate_links, "classes": evaluate_classes, "ranking": evaluate_ranking}[kind](
-        asked.run, inputs
-    )
+    return dict(zip(KINDS, (evaluate_links, evaluate_classes, evaluate_ranking)))[kind](asked.run, inputs)
 
 
 def evaluate_links(run: Run, inputs: Inputs) -> Evaluation:
     repeats, models = [], []
     for repeat in range(run.settings.evaluate.repeats or 1):
-        holdout = hold_out(run, inputs.graph, HIDDEN_SHARE, repeat)
-        vectors = learn(run, replace(inputs, graph=holdout.kept(run)))
+        holdout, vectors = _hide_and_learn(run, inputs, HIDDEN_SHARE, repeat)
+        assert holdout
         with run.step("score"):
             scores, curves = score_links(run, holdout, vectors)
         repeats.append(scores)
-        models.append(vectors.manifest.key)
-    return keep(run, "links", models, repeats, holdout.manifest.facts | {"roc": curves})
+        models += [vectors.manifest.key, holdout.manifest.key]
+        data = holdout.manifest.facts | {"roc": curves}
+    return _result(run, "links", models, repeats, data)
 
 
 def evaluate_ranking(run: Run, inputs: Inputs) -> Evaluation:
     settings, repeats, models = run.settings.evaluate, [], []
     for repeat in range(settings.repeats or 1):
-        holdout = hold_out(run, inputs.graph, settings.hide, repeat) if settings.hide else None
-        graph = holdout.kept(run) if holdout else inputs.graph
-        # With nothing hidden there is no split to vary, so the repeats differ in their seed.
-        seeded = replace(run.settings, run=replace(run.settings.run, seed=run.settings.run.seed + repeat))
-        vectors = learn(run if holdout else run.with_settings(seeded), replace(inputs, graph=graph))
-        scorer = model_scorer(vectors, settings.score)
+        holdout, vectors = _hide_and_learn(run, inputs, settings.hide, repeat)
+        graph, scorer = vectors.graph, model_scorer(vectors, settings.score)
+        # A source and a target have no neighbour in common.
+        plain = [popularity(graph)] if graph.own_type else [common_neighbours(graph), popularity(graph)]
         with run.step("score"):
-            baseline = score_ranking(run, graph, holdout, common_neighbours(graph))
-            repeats.append(
-                score_ranking(run, graph, holdout, scorer) | {"baselines": {"common_neighbours": baseline}}
-            )
-        models.append(vectors.manifest.key)
-    return keep(
+            baselines = {other.name: score_ranking(run, graph, holdout, other) for other in plain}
+            repeats.append(score_ranking(run, graph, holdout, scorer) | {"baselines": baselines})
+        models += [vectors.manifest.key, *([holdout.manifest.key] if holdout else [])]
+    return _result(
         run, "ranking", models, repeats, (holdout.manifest.facts if holdout else {}) | {"score": scorer.name}
     )
 
@@ -81,10 +82,28 @@ def evaluate_classes(run: Run, inputs: Inputs) -> Evaluation:
             results += score_classes(run, vectors, labels, group)
         models.append(vectors.manifest.key)
     data = {name: value for name, value in labels.manifest.facts.items() if name != "parents"}
-    return keep(
+    return _result(
         run,
         "classes",
         [*models, labels.manifest.key],
         by_ratio(results, ratios),
         data | {"labels": inputs.labels.key},
     )
+
+
+def _hide_and_learn(run: Run, inputs: Inputs, share: float, repeat: int) -> tuple[Holdout | None, Vectors]:
+    settings, holdout = run.settings, None
+    if settings.evaluate.split_at:
+        assert inputs.edges
+        holdout = split_in_time(run, inputs.edges, repeat)
+    elif share:
+        holdout = hold_out(run, inputs.graph, share, repeat)
+    if holdout is None or holdout.in_time:  # there is no split to vary, so the repeats differ in their seed
+        settings = replace(settings, run=replace(settings.run, seed=settings.run.seed + repeat))
+    return holdout, learn(
+        run.with_settings(settings), replace(inputs, graph=holdout.kept(run)) if holdout else inputs
+    )
+
+
+def _result(run: Run, kind: str, stages: list[str], repeats: list[Scores], data: Facts) -> Evaluation:
+    return Evaluation(kind, repeats, data | {"stages": stages}, run.account()["settings"])

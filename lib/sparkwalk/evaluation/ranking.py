@@ -1,4 +1,4 @@
-"""Precision@k and MAP, exactly, over all pairs of nodes, a block of two shards at a time.
+"""Precision, MAP, recall and NDCG, exactly, over all pairs of nodes, a block of two shards at a time.
 
 A task takes some query shards. It first scores their true pairs, and then streams every candidate shard past them,
 counting the false pairs that outrank each. So it keeps nothing of size `n²`, nor even a whole row of scores.
@@ -26,6 +26,7 @@ from sparkwalk.store.location import Location
 from sparkwalk.store.parts import read_part, to_array, write_part
 
 CUTOFFS = (10, 100, 300, 500, 1000, 10_000)
+LIST_LENGTHS = (5, 10, 20, 50, 100)
 PAIRS_PER_TASK = 2**26
 PAIRS_PER_BLOCK = 2**23
 
@@ -34,30 +35,45 @@ _Arcs = tuple[np.ndarray, np.ndarray]
 
 
 class _Tally(NamedTuple):
-    precision_sum: float
+    sums: np.ndarray
+    """Over the queries: average precision; then recall, and then NDCG, at each list length."""
     queries: int
     best: np.ndarray
     """The highest keys, with the lowest bit set for a true pair."""
 
 
 def score_ranking(run: Run, graph: Graph, holdout: Holdout | None, scorer: Scorer) -> Scores:
-    """Rank the graph's own arcs; or, where it is the kept part of a holdout, the hidden ones."""
+    """Rank the graph's own arcs; or, where it is the kept part of a holdout, the hidden ones.
+
+    In a bipartite graph, the sources rank the targets.
+    """
     hidden = _hidden_arcs(run, holdout, graph) if holdout else None
 
     def task(own: range) -> _Tally:
         candidates = cache(scorer.candidates) if graph.nodes**2 <= 4 * PAIRS_PER_TASK else scorer.candidates
-        tally = _Tally(0, 0, np.empty(0, np.int64))
+        offered = np.arange(graph.nodes) < graph.linked
+        if graph.own_type:
+            offered &= graph.by_node("target", bool)
+        tally = _Tally(np.zeros(1 + 2 * len(LIST_LENGTHS)), 0, np.empty(0, np.int64))
         for shard in own:
             edges = graph.adjacency(shard)
             known = edges.rows[edges.weight > 0], edges.neighbour[edges.weight > 0]
             true = known if hidden is None else _read_arcs(hidden, shard)
-            tally = _rank_shard(graph, shard, scorer.queries(shard), candidates, true, known, tally)
+            if graph.own_type:
+                from_source = ~graph.is_target(shard)[true[0]]
+                true = true[0][from_source], true[1][from_source]
+            tally = _rank_shard(graph, shard, scorer.queries(shard), candidates, offered, true, known, tally)
         return tally
 
     tallies = run_tasks(run.spark, task, pieces(graph.shards, graph.nodes**2, PAIRS_PER_TASK))
     hits = np.cumsum(_highest(*(tally.best for tally in tallies))[::-1] & 1)
+    mean, *at = (
+        np.sum([tally.sums for tally in tallies], axis=0) / sum(tally.queries for tally in tallies)
+    ).tolist()
     return {
-        "map": sum(tally.precision_sum for tally in tallies) / sum(tally.queries for tally in tallies),
+        "map": mean,
+        "recall_at": dict(zip(map(str, LIST_LENGTHS), at)),
+        "ndcg_at": dict(zip(map(str, LIST_LENGTHS), at[len(LIST_LENGTHS) :])),
         "precision_at": {str(k): float(hits[k - 1] / k) for k in CUTOFFS if k <= len(hits)},
     }
 
@@ -67,6 +83,7 @@ def _rank_shard(
     shard: int,
     queries: np.ndarray,
     candidates: Callable[[int], np.ndarray],
+    offered: np.ndarray,
     true: _Arcs,
     known: _Arcs,
     tally: _Tally,
@@ -86,14 +103,17 @@ def _rank_shard(
     )
 
     skipped = [np.concatenate(sides) for sides in zip(true, known, (np.arange(len(nodes)), nodes))]
+    skipped = [side[offered[skipped[1]]] for side in skipped]
+    asking = (nodes < graph.linked) & ~(offered[nodes] & bool(graph.own_type))
     for other in range(shards):
-        rows, others = candidates(other), graph.nodes_of(other)
+        chosen = np.flatnonzero(offered[other::shards])
+        rows, others = candidates(other)[chosen], graph.nodes_of(other)[chosen]
         skipped_rows, skipped_nodes = (side[skipped[1] % shards == other] for side in skipped)
         for span in pieces(len(nodes), len(nodes) * len(others), PAIRS_PER_BLOCK):
             part = slice(span.start, span.stop)
-            rivals = np.logical_and.outer(nodes[part] < graph.linked, others < graph.linked)
+            rivals = np.repeat(asking[part, None], len(others), axis=1)
             within = (span.start <= skipped_rows) & (skipped_rows < span.stop)
-            rivals[skipped_rows[within] - span.start, skipped_nodes[within] // shards] = False
+            rivals[skipped_rows[within] - span.start, np.searchsorted(others, skipped_nodes[within])] = False
             block, floor = (
                 ordered_bits(all_pairs(queries[part], rows)),
                 best[0] if len(best) == CUTOFFS[-1] else LEFT_OUT,
@@ -107,10 +127,16 @@ def _rank_shard(
     # A true pair's rank is its place among the true ones, plus the rivals that beat it or a better one.
     ends, running = np.repeat(offsets[1:], counts), np.concatenate([[0], np.cumsum(beaten)])
     place = ends - np.arange(len(keys))
-    precisions = place / (place + running[ends] - running[:-1]) / np.repeat(counts, counts)
-    return _Tally(
-        tally.precision_sum + float(precisions.sum()), tally.queries + int(np.count_nonzero(counts)), best
-    )
+    sums = _sums(place, place + running[ends] - running[:-1], np.repeat(counts, counts))
+    return _Tally(tally.sums + sums, tally.queries + int(np.count_nonzero(counts)), best)
+
+
+def _sums(place: np.ndarray, rank: np.ndarray, count: np.ndarray) -> np.ndarray:
+    """From each true pair's place among its query's true ones, its rank among all, and how many true ones those are."""
+    ideal = np.cumsum(1 / np.log2(np.arange(LIST_LENGTHS[-1]) + 2))
+    recalls = [(rank <= k) / count for k in LIST_LENGTHS]
+    gains = [(rank <= k) / np.log2(rank + 1) / ideal[np.minimum(count, k) - 1] for k in LIST_LENGTHS]
+    return np.asarray(np.sum([place / rank / count, *recalls, *gains], axis=1))
 
 
 def _highest(*keys: np.ndarray) -> np.ndarray:

@@ -20,6 +20,14 @@ class Scorer:
     queries: Callable[[int], Any]
     candidates: Callable[[int], Any]
     """Each gives a shard's rows."""
+    width: int
+
+
+def rows_at(read: Callable[[int], np.ndarray], nodes: np.ndarray, shards: int) -> np.ndarray:
+    """The rows of one or more nodes, from a function that gives a shard's."""
+    order = np.argsort(nodes % shards, kind="stable")
+    runs = np.split(nodes[order], np.flatnonzero(np.diff(nodes[order] % shards)) + 1)
+    return np.concatenate([read(int(own[0] % shards))[own // shards] for own in runs])[np.argsort(order)]
 
 
 def all_pairs(queries: Any, candidates: Any) -> np.ndarray:
@@ -43,7 +51,7 @@ def model_scorer(vectors: Vectors, name: str | None) -> Scorer:
             matrix = vectors.read(shard)[0]
             return unit_rows(matrix) if name == "cosine" else matrix
 
-        return Scorer(name, rows, rows)
+        return Scorer(name, rows, rows, vectors.dimensions)
     if not has_decoder:
         raise InputError("--score decoder needs --model sdne.")
 
@@ -56,6 +64,7 @@ def model_scorer(vectors: Vectors, name: str | None) -> Scorer:
         name,
         lambda shard: np.hstack(halves(shard)[:used]),
         lambda shard: np.hstack(halves(shard)[::-1][:used]),
+        used * (vectors.manifest.facts["layers"][0] + 1),
     )
 
 
@@ -65,4 +74,14 @@ def common_neighbours(graph: Graph) -> Scorer:
         ones = np.ones(len(edges.neighbour), np.float32)
         return sparse.csr_matrix((ones, (edges.rows, edges.neighbour)), (len(edges.nodes), graph.nodes))
 
-    return Scorer("common_neighbours", rows, rows)
+    return Scorer("common_neighbours", rows, rows, graph.nodes)
+
+
+def popularity(graph: Graph) -> Scorer:
+    """Every query gets the nodes with the most edges into them."""
+
+    def counts(shard: int) -> np.ndarray:
+        edges = graph.adjacency(shard)
+        return np.bincount(edges.rows, edges.weight_in > 0, len(edges.nodes)).astype(np.float32)[:, None]
+
+    return Scorer("popularity", lambda shard: np.ones((len(graph.nodes_of(shard)), 1), np.float32), counts, 1)

@@ -33,12 +33,13 @@ class Ends:
     source: int
     target: int
     weight: int | None
+    time: int | None
     two_kinds: bool
     """Whether the ends are named for two kinds of thing, such as users and items."""
 
 
 def known_names(settings: EdgeSettings) -> set[str]:
-    given = [settings.source, settings.target, settings.weight]
+    given = [settings.source, settings.target, settings.weight, settings.time]
     # `node1` may as well be an id, so it tells the ends of a header, but makes none.
     usual = {name for name in _SOURCES | _TARGETS | _WEIGHTS if name.isalpha()}
     return usual | {word(name) for name in given if name and not name.isdecimal()}
@@ -58,17 +59,18 @@ def choose_ends(table: Table, settings: EdgeSettings) -> Ends:
     if settings.target and not settings.source and target == source:
         source = None
 
+    time = find_column(table, settings.time, "--time") if settings.time else None
     weight = named(_WEIGHTS)
-    if not names and table.width == 3 and 2 not in (source, target):
+    if not names and table.width - (time is not None) == 3 and 2 not in (source, target, time):
         third = [row[2] for row in table.sample if row[2]]
         if settings.weight or sum(map(is_number, third)) * 2 >= len(third):
             weight = 2
-    if weight in (source, target):
+    if weight in (source, target, time):
         weight = None
     if settings.weight not in (None, "none", "count"):
         weight = find_column(table, str(settings.weight), "--weight")
 
-    free = [index for index in range(table.width) if index not in (source, target, weight)]
+    free = [index for index in range(table.width) if index not in (source, target, weight, time)]
     if [source, target].count(None) not in (0, len(free)):
         raise InputError(
             f"{table.name} has {describe(table)}. Name the two ends with --source and --target, "
@@ -76,10 +78,10 @@ def choose_ends(table: Table, settings: EdgeSettings) -> Ends:
         )
     source = free.pop(0) if source is None else source
     target = free.pop(0) if target is None else target
-    if len({source, target, weight}) < 3:
-        raise InputError("--source, --target and --weight must name different columns.")
+    if len({source, target, weight}) < 3 or time in (source, target, -1 if weight is None else weight):
+        raise InputError("--source, --target, --weight and --time must name different columns.")
     two_kinds = table.header is not None and _two_kinds(table.header[source], table.header[target])
-    return Ends(source, target, None if settings.weight in ("none", "count") else weight, two_kinds)
+    return Ends(source, target, None if settings.weight in ("none", "count") else weight, time, two_kinds)
 
 
 def _two_kinds(*names: str) -> bool:

@@ -9,6 +9,7 @@ from sparkwalk.errors import InputError
 from sparkwalk.inputs.ids import FEATURE_KEYS, ID_NAMES, find_id_column, is_linqs
 from sparkwalk.inputs.labels import LABEL_NAMES
 from sparkwalk.inputs.layout import is_number
+from sparkwalk.inputs.sided import side_column
 from sparkwalk.inputs.table import Table, describe, find_column, is_unnamed, name_of, word
 from sparkwalk.settings import FRAME, Settings
 
@@ -26,7 +27,7 @@ class Form:
 
 def known_names(settings: Settings) -> set[str]:
     given = [settings.features.id_column or "", *(settings.features.columns or ())]
-    usual = ID_NAMES | FEATURE_KEYS | _VALUES | {"text", "features", "vector"}
+    usual = ID_NAMES | FEATURE_KEYS | _VALUES | {"text", "features", "vector", "side"}
     return usual | {word(name) for name in given if name and not name.isdecimal()}
 
 
@@ -44,7 +45,7 @@ def choose_form(table: Table, settings: Settings) -> Form:
         chosen = [
             index
             for index in range(table.width)
-            if index not in (identifier, *labels) and not is_unnamed(table, index)
+            if index not in (identifier, side_column(table), *labels) and not is_unnamed(table, index)
         ]
     if not chosen:
         raise InputError(f"{table.name} has {describe(table)}, and so no features.")
@@ -121,7 +122,8 @@ def _has_row_per_feature(table: Table, identifier: int, kinds: dict[int, str]) -
         return True
     if key_kind == "number" and not all(row[key].isdecimal() for row in table.sample):
         return False
-    names = Counter(name for name, _ in {(row[identifier], row[key]) for row in table.sample})
+    side = identifier if (column := side_column(table)) is None else column
+    names = Counter(name for name, _ in {((row[identifier], row[side]), row[key]) for row in table.sample})
     repeating = sum(count > 1 for count in names.values())
     if table.header is None or key_named or value_named:
         if repeating >= min(3, len(names)):

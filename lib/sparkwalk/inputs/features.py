@@ -15,11 +15,12 @@ from pyspark.sql import SparkSession
 from sparkwalk.errors import InputError
 from sparkwalk.inputs.content import digest, fingerprint, hash_rows
 from sparkwalk.inputs.feature_forms import Form, known_names
-from sparkwalk.inputs.ids import ID_NAMES, as_text, origins
+from sparkwalk.inputs.ids import ID_NAMES, origins
 from sparkwalk.inputs.layout import Hints
 from sparkwalk.inputs.numbers import NumberReader, refuse_mixed_spellings
+from sparkwalk.inputs.sided import SidedTable, side_column
 from sparkwalk.inputs.sources import Source, open_table
-from sparkwalk.inputs.table import BadRows, Chunk, Table, is_missing, name_of
+from sparkwalk.inputs.table import BadRows, Chunk, Table, as_text, is_missing, name_of
 from sparkwalk.settings import Settings
 from sparkwalk.store.folder import Facts, Files
 from sparkwalk.store.location import Location
@@ -44,7 +45,8 @@ class _Tally:
 def open_features(source: Source, session: Callable[[], SparkSession], settings: Settings) -> Table:
     features = settings.features
     hints = Hints(features.header, features.delimiter, known_names(settings), "feature-", ID_NAMES)
-    return open_table(source, session, settings.text.encoding, hints)
+    table = open_table(source, session, settings.text.encoding, hints)
+    return SidedTable(table, features.side, "--feature-side") if settings.edges.bipartite else table
 
 
 def copy_features(
@@ -74,7 +76,7 @@ def copy_features(
         "unused_columns": [
             name_of(table, index)
             for index in range(table.width)
-            if index != form.id and index not in form.columns
+            if index not in (form.id, side_column(table), *form.columns)
         ],
         "content": digest(sum(tally.content for tally in tallies)),
     }

@@ -3,12 +3,11 @@
 import hashlib
 import re
 
-import pyarrow as pa
-import pyarrow.compute as pc
 from pyspark.sql import Column
 from pyspark.sql import functions as F
 
 from sparkwalk.errors import InputError
+from sparkwalk.inputs.sided import side_column
 from sparkwalk.inputs.table import Table, describe, find_column, is_unnamed, name_of, word
 
 ID_NAMES = {"id", "node", "nodeid", "vertex", "vertexid"}
@@ -28,7 +27,7 @@ def find_id_column(table: Table, wanted: str | None, flag: str, taken: int | Non
     """The column that the user names, else one named like an id, else the first."""
     if wanted:
         return find_column(table, wanted, flag)
-    free = [index for index in range(table.width) if index != taken]
+    free = [index for index in range(table.width) if index not in (taken, side_column(table))]
     named = [index for index in free if table.header and word(table.header[index]) in ID_NAMES]
     keyed = [
         index
@@ -48,17 +47,6 @@ def find_id_column(table: Table, wanted: str | None, flag: str, taken: int | Non
             f"{table.name} has {describe(table)}. Name the ids with {flag}: a name, or a position from 1."
         )
     return (named or free)[0]
-
-
-def as_text(values: pa.Array) -> pa.Array:
-    """Whole numbers lose their point, since a column with gaps often comes as floating point."""
-    if pa.types.is_nested(values.type):
-        raise InputError(f"Expected numbers or text, not a column of {values.type}.")
-    text = values.cast(pa.string())
-    if pa.types.is_floating(values.type):
-        whole = pc.and_(pc.equal(pc.floor(values), values), pc.less(pc.abs(values), 2.0**63))
-        return pc.if_else(whole, pc.if_else(whole, values, None).cast(pa.int64()).cast(pa.string()), text)
-    return pc.replace_substring_regex(text, r"\.0+$", "") if pa.types.is_decimal(values.type) else text
 
 
 def id_as_text(id_type: str) -> Column:

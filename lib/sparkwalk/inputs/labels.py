@@ -9,10 +9,11 @@ from pyspark.sql import SparkSession
 
 from sparkwalk.errors import InputError
 from sparkwalk.inputs.content import digest, fingerprint
-from sparkwalk.inputs.ids import ID_NAMES, as_text, find_id_column, is_linqs, origins
+from sparkwalk.inputs.ids import ID_NAMES, find_id_column, is_linqs, origins
 from sparkwalk.inputs.layout import Hints
+from sparkwalk.inputs.sided import SidedTable, side_column
 from sparkwalk.inputs.sources import Source, open_table
-from sparkwalk.inputs.table import BadRows, Chunk, Table, describe, find_column, is_missing, word
+from sparkwalk.inputs.table import BadRows, Chunk, Table, as_text, describe, find_column, is_missing, word
 from sparkwalk.settings import Settings
 from sparkwalk.store.folder import Facts, Files
 from sparkwalk.store.location import Location
@@ -38,15 +39,18 @@ def open_labels(
         settings.text.encoding,
         Hints(labels.header, labels.delimiter, known, "label-", ID_NAMES),
     )
+    if settings.edges.bipartite:
+        table = SidedTable(table, labels.side, "--label-side")
+    free = [index for index in range(table.width) if index != side_column(table)]
     label = find_column(table, labels.column, "--label-column") if labels.column else None
     if label is None and is_linqs(table):
         label = table.width - 1
-    if label is None and table.width == 2 and table.header and word(table.header[0]) in LABEL_NAMES:
-        label = 0
-    if label is None and table.width != 2:
+    if label is None and len(free) == 2 and table.header and word(table.header[free[0]]) in LABEL_NAMES:
+        label = free[0]
+    if label is None and len(free) != 2:
         raise InputError(f"{table.name} has {describe(table)}. Name the labels with --label-column.")
     identifier = find_id_column(table, labels.id_column, "--label-id-column", label)
-    return table, [identifier, 1 - identifier if label is None else label]
+    return table, [identifier, sum(free) - identifier if label is None else label]
 
 
 def copy_labels(

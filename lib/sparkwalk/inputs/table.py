@@ -115,6 +115,17 @@ def column_kind(table: Table, column: int, spark_type: str) -> str:
     )
 
 
+def as_text(values: pa.Array) -> pa.Array:
+    """Whole numbers lose their point, since a column with gaps often comes as floating point."""
+    if pa.types.is_nested(values.type):
+        raise InputError(f"Expected numbers or text, not a column of {values.type}.")
+    text = values.cast(pa.string())
+    if pa.types.is_floating(values.type):
+        whole = pc.and_(pc.equal(pc.floor(values), values), pc.less(pc.abs(values), 2.0**63))
+        return pc.if_else(whole, pc.if_else(whole, values, None).cast(pa.int64()).cast(pa.string()), text)
+    return pc.replace_substring_regex(text, r"\.0+$", "") if pa.types.is_decimal(values.type) else text
+
+
 def is_missing(ids: pa.Array) -> np.ndarray:
     missing = pc.is_null(ids, nan_is_null=True)
     if pa.types.is_string(ids.type) or pa.types.is_large_string(ids.type):

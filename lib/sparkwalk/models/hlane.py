@@ -57,18 +57,21 @@ class Hlane(nn.Module):
         counts = offsets.diff()
         owner = torch.repeat_interleave(counts)
         hidden, layers, exponent = initial, [], values
-        for level, u in enumerate(self.attention.split(self.sizes, dim=1)):
+        for level, (u, w) in enumerate(
+            zip(self.attention.split(self.sizes, dim=1), self.on_attributes.unbind(1))
+        ):
             own = u.index_select(0, columns) * values[:, None]
             # A product of attentions is a sum of exponents; the parent's own normaliser cancels.
             inherits = level > 0 and not self.settings.flat
-            exponent = own + exponent[:, self.tree[level]] if inherits else own
+            parents = torch.tensor(self.tree[level], device=own.device).expand_as(own)
+            exponent = own + exponent.gather(1, parents) if inherits else own
             raw = exponent.clamp(-30, 30).exp()
             attention = raw / raw.new_zeros(len(counts), raw.shape[1]).index_add(0, owner, raw).index_select(
                 0, owner
             )
             k = attention.mean(dim=1) * counts[owner] * values
             from_k = functional.embedding_bag(
-                columns, self.on_attributes[:, level], offsets[:-1], mode="sum", per_sample_weights=k
+                columns, w.contiguous(), offsets[:-1], mode="sum", per_sample_weights=k
             )
             hidden = torch.tanh(from_k + self.on_previous[level](hidden))
             layers.append(hidden)

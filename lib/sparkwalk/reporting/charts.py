@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from sparkwalk.evaluation.comparison import Line
 from sparkwalk.reporting.projection import Projection
 
 _MOST_COLOURS = 10
@@ -69,20 +70,46 @@ def f1(result: dict[str, Any]) -> Figure:
     return figure
 
 
-def precision(result: dict[str, Any]) -> Figure:
-    figure, axes = _blank("Ranking of all pairs", "k", "precision@k")
-    plain = result["baselines"]["common_neighbours"]
-    lines: list[Any] = [
-        (result["data"]["score"], result, {}),
-        ("common neighbours", plain, {"color": "grey", "linestyle": "--"}),
-    ]
-    for name, scores, look in lines:
-        at = scores["precision_at"]
+def ranking(result: dict[str, Any]) -> Figure:
+    """Recall for recommendations, and otherwise precision."""
+    key = "recall_at" if result["settings"]["edges"]["bipartite"] else "precision_at"
+    figure, axes = _blank("Ranking", "k", key.replace("_at", "@k"))
+    styles = dict(zip(result["baselines"], _BASELINE_STYLES))
+    for name, scores in {result["data"]["score"]: result, **result["baselines"]}.items():
+        look: dict[str, Any] = {"color": "grey", "linestyle": styles[name]} if name in styles else {}
+        label = f"{name.replace('_', ' ')}  {scores['map']:.3f}"
         axes.semilogx(
-            list(map(int, at)), list(at.values()), marker="o", label=f"{name}  {scores['map']:.3f}", **look
+            list(map(int, scores[key])), list(scores[key].values()), marker="o", label=label, **look
         )
     axes.set_ylim(0, 1.03)
     axes.legend(title="MAP", frameon=False)
+    return figure
+
+
+def differences(lines: list[Line]) -> Figure:
+    """A panel for each measure, and in it a row for each method."""
+    measures, methods = (list(dict.fromkeys(column)) for column in list(zip(*lines))[:2])
+    figure = Figure(figsize=(10, 1.2 + 0.35 * len(methods)), layout="constrained")
+    for measure, axes in zip(measures, figure.subplots(1, len(measures), sharey=True, squeeze=False)[0]):
+        for line in (line for line in lines if line.measure == measure):
+            colour = "grey" if line.baseline else "C0"
+            axes.errorbar(
+                line.difference,
+                methods.index(line.method),
+                xerr=line.difference_spread,
+                fmt="o",
+                color=colour,
+                capsize=3,
+            )
+        axes.axvline(0, color="lightgrey", zorder=0)
+        axes.set_title(measure, fontsize=10)
+        axes.locator_params(axis="x", nbins=3)
+        axes.spines[["top", "right"]].set_visible(False)
+    axes.set_yticks(range(len(methods)), [name[:40].replace("$", r"\$") for name in methods])
+    axes.set_ylim(len(methods) - 0.5, -0.5)
+    figure.supxlabel(
+        "difference from the first method on the same splits, ± its standard deviation", fontsize=10
+    )
     return figure
 
 

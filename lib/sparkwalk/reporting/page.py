@@ -9,11 +9,12 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from sparkwalk.errors import InputError
+from sparkwalk.evaluation.comparison import Comparison
 from sparkwalk.evaluation.results import Evaluation, kept_results
 from sparkwalk.reporting import charts
 from sparkwalk.reporting.projection import project
 from sparkwalk.reporting.summary import summarise
-from sparkwalk.reporting.tables import score_table
+from sparkwalk.reporting.tables import comparison_table, score_table
 from sparkwalk.settings import SETTINGS
 from sparkwalk.stages.labels import match_labels
 from sparkwalk.stages.progress import StageReport
@@ -22,7 +23,7 @@ from sparkwalk.store.folder import Manifest
 from sparkwalk.store.published import publication, published
 
 _MOST_RESULTS = 12
-_CHARTS = {"links": charts.roc, "classes": charts.f1, "ranking": charts.precision}
+_CHARTS = {"links": charts.roc, "classes": charts.f1, "ranking": charts.ranking}
 _STYLE = """
 .sparkwalk { font: 15px/1.5 system-ui, sans-serif; color: #222; background: #fff; max-width: 66em;
   margin: auto; padding: 1em }
@@ -89,11 +90,17 @@ def write_report(run: Run, label_rows: Manifest | None) -> Report:
                 body += ["<h2>The vectors</h2>", chart("t-SNE", charts.scatter(projection))]
 
     for number, result in enumerate(results, 1):
+        if result["kind"] == "comparison":
+            comparison = Comparison({name: Evaluation.of(own) for name, own in result["results"].items()})
+            header, *rows = comparison_table(comparison)
+            picture = chart(f"comparison {number}", charts.differences(comparison.lines()))
+            body += [f"<h2>Comparison</h2><p>{escape(_title(result))}</p>", picture, _table(rows, header)]
+            continue
         kind, repeats = result["kind"], len(result["repeats"])
         note = f"{repeats} repeat{'s' * (repeats > 1)}" + "; on other edges than above" * (
             _edges(result) != _edges(subject)
         )
-        header, *rows = score_table(Evaluation(kind, result["repeats"], result["data"], result["settings"]))
+        header, *rows = score_table(Evaluation.of(result))
         body += [
             f"<h2>Evaluation: {kind}</h2><p>{escape(_title(result))}; {note}</p>",
             _row(chart(f"{kind} {number}", _CHARTS[kind](result)), _table(rows, header)),

@@ -40,7 +40,8 @@ def _read(facts: Facts) -> list[str]:
     weights = {None: "no weights", "count": "weighted by repeats"}
     return [
         _count(facts["rows"], "row", "below a header" if facts["header"] else ""),
-        f"{facts['id_type']} ids",
+        f"{facts['own_type'] or facts['id_type']} ids",
+        facts["times"] and f"times from {facts['times']['column']}",
         weights.get(facts["weight"], f"weights from {facts['weight']}"),
         _unused(facts),
         _count(facts["skipped_lines"], "comment or title line", "skipped"),
@@ -63,19 +64,27 @@ def _train(facts: Facts) -> list[str]:
 def _split(facts: Facts) -> list[str]:
     return [
         f"{facts['hidden']:,} of {_count(facts['edges'], 'edge')} hidden",
-        "more would split a component" if facts["hidden"] < facts["wanted"] else "",
+        "more would split a component" if facts["hidden"] < facts.get("wanted", 0) else "",
+        _count(facts.get("unseen", 0), "later edge", "left out for touching an unseen node"),
+        _count(facts.get("known", 0), "later edge", "left out as not new"),
         _count(facts["non_edges"], "non-edge", "drawn"),
     ]
 
 
 def _written(facts: Facts) -> list[str]:
-    return [_count(facts["rows"], "row", f"in {facts['path']}")]
+    return [
+        f"{_count(facts['rows'], 'row') or 'no rows'} in {facts['path']}",
+        f"scored by {facts['score']}" if "score" in facts else "",
+        f"{facts['search']} search" if "search" in facts else "",
+        f"recall {facts['recall']:.3f} on a sample" if "recall" in facts else "",
+    ]
 
 
 _WORDS: dict[str, Callable[[Facts], list[str]]] = {
     "read": _read,
     "partition": lambda facts: [
         _count(facts["nodes"], "node"),
+        _count(facts["targets"], "target", "among them"),
         _count(facts["edges"], "directed edge" if facts["directed"] else "edge"),
         _count(facts["repeats"], "repeated row", "merged"),
         _count(facts["nodes"] - facts["linked"], "node", "with no edge"),

@@ -2,6 +2,7 @@
 
 from functools import reduce
 
+from sparkwalk.evaluation.comparison import Comparison
 from sparkwalk.evaluation.results import Evaluation
 from sparkwalk.stages.costs import Forecast
 from sparkwalk.stages.forecast import in_bytes
@@ -30,11 +31,29 @@ def score_table(result: Evaluation) -> list[list[str]]:
             ["train ratio", *ratios],
             *([name, *(cell(name, ratio) for ratio in ratios)] for name in result.means),
         ]
-    paths = {"MAP": ["map"], **{f"precision@{k}": ["precision_at", k] for k in result["precision_at"]}}
+    paths = {"MAP": ["map"]}
+    for title, key in (("precision", "precision_at"), ("recall", "recall_at"), ("NDCG", "ndcg_at")):
+        paths |= {f"{title}@{k}": [key, k] for k in result[key]}
+    plain = list(result["baselines"])
     rows = [
-        [name, cell(*path), cell("baselines", "common_neighbours", *path)] for name, path in paths.items()
+        [name, cell(*path), *(cell("baselines", other, *path) for other in plain)]
+        for name, path in paths.items()
     ]
-    return [["scored by", result.data["score"], "common neighbours"], *rows]
+    return [["scored by", result.data["score"], *(name.replace("_", " ") for name in plain)], *rows]
+
+
+def comparison_table(comparison: Comparison) -> list[list[str]]:
+    first = next(iter(comparison.results))
+    rows = [
+        [
+            line.measure * (line.method == first),
+            f"{line.method.replace('_', ' ')} (baseline)" if line.baseline else line.method,
+            f"{line.mean:.4f} ± {line.spread:.4f}",
+            f"{line.difference:+.4f} ± {line.difference_spread:.4f}" * (line.method != first),
+        ]
+        for line in comparison.lines()
+    ]
+    return [["measure", "method", "score", "paired difference"], *rows]
 
 
 def forecast_table(forecast: Forecast) -> list[list[str]]:

@@ -1,6 +1,14 @@
 """What a run can be told, and how flags, files and arguments combine."""
 
-from sparkwalk.settings.resolve import FRAME, SETTINGS, Changes, collect, recordable, resolve
+from sparkwalk.settings.resolve import (
+    FRAME,
+    SETTINGS,
+    Changes,
+    collect,
+    recordable,
+    resolve,
+    without_model_settings,
+)
 from sparkwalk.settings.schema import (
     ClusterSettings,
     EdgeSettings,
@@ -27,4 +35,5 @@ __all__ = [
     "collect",
     "recordable",
     "resolve",
+    "without_model_settings",
 ]

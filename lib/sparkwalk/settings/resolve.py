@@ -103,16 +103,26 @@ def resolve(changes: Changes, recorded: Changes | None = None) -> Settings:
         walk = replace(walk, p=1.0, q=1.0)
     if settings.warm.start and settings.train.is_deep:
         raise InputError("--warm-start continues only skip-gram and GeVI.")
-    if settings.edges.bipartite:
-        raise InputError(
-            "--bipartite is not supported. Give the two kinds of node different ids, such as u42 and i42."
-        )
+    if settings.edges.bipartite and settings.graph.directed:
+        raise InputError("A --bipartite graph is walked both ways. Drop --directed.")
+    for key in {"features.side", "labels.side"} & set(changes):
+        if not settings.edges.bipartite:
+            raise InputError(f"{SETTINGS[key].flag} does nothing without --bipartite.")
     return replace(settings, walk=replace(walk, kind=kind))
 
 
 def recordable(changes: Changes) -> Changes:
     """What a later command may inherit. It may run on another cluster, so the master is not among it."""
     return {key: value for key, value in changes.items() if key != "cluster.master"}
+
+
+def without_model_settings(recorded: Changes, changes: Changes) -> Changes:
+    """Less those that suit only the recorded model, if `changes` name another."""
+    model = recorded.get("train.model", Settings().train.model)
+    other = changes.get("train.model", model) != model
+    return {
+        key: value for key, value in recorded.items() if not (other and key in ("train.rate", "warm.start"))
+    }
 
 
 def _flatten(table: Mapping[str, Any], prefix: str = "") -> Iterable[tuple[str, Any]]:

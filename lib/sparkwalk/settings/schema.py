@@ -7,11 +7,13 @@ from sparkwalk.settings.kinds import (
     DELIMITER,
     ENCODING,
     FRACTION,
+    MOMENT,
     NAMES,
     NOT_NEGATIVE,
     POSITIVE,
     RATIOS,
     SHARE,
+    SIDE,
     SWITCH,
     TEXT,
     WIDTHS,
@@ -47,7 +49,13 @@ class EdgeSettings:
     header: bool | None = _setting(None, SWITCH, "Whether the first row names the columns.")
     delimiter: str | None = _setting(None, DELIMITER, "What separates the columns.")
     bipartite: bool | None = _setting(
-        None, SWITCH, "`--no-bipartite` confirms that an id means the same node in both columns."
+        None, SWITCH, "Source 42 and target 42 are two nodes. `--no-bipartite` confirms that they are one."
+    )
+    time: str | None = _setting(
+        None, TEXT, "The column of times, for `--split-at`: a name, or a position from 1."
+    )
+    time_format: str | None = _setting(
+        None, TEXT, "How times are spelt, if not year first: `%d/%m/%Y`, as in strptime."
     )
     skip_bad_rows: bool = _setting(False, SWITCH, "Count bad rows and go on, instead of stopping.")
 
@@ -184,6 +192,9 @@ class FeatureSettings:
     )
     header: bool | None = _setting(None, SWITCH, "Whether its first row names the columns.", "feature_header")
     delimiter: str | None = _setting(None, DELIMITER, "What separates its columns.", "feature_delimiter")
+    side: str | None = _setting(
+        None, SIDE, "In a bipartite graph: whose ids it holds, if it has no `side`.", "feature_side"
+    )
 
 
 @dataclass(frozen=True)
@@ -193,6 +204,9 @@ class LabelSettings:
     id_column: str | None = _setting(None, TEXT, "Its id column.", "label_id_column")
     header: bool | None = _setting(None, SWITCH, "Whether its first row names the columns.", "label_header")
     delimiter: str | None = _setting(None, DELIMITER, "What separates its columns.", "label_delimiter")
+    side: str | None = _setting(
+        None, SIDE, "In a bipartite graph: whose ids it holds, if it has no `side`.", "label_side"
+    )
     separator: str | None = _setting(
         None, TEXT, "Makes each label a path, as / in Men/Shoes.", "label_separator"
     )
@@ -201,7 +215,9 @@ class LabelSettings:
 @dataclass(frozen=True)
 class EvaluateSettings:
     repeats: int | None = _setting(
-        None, whole(1, 1000), "Splits to average over. By default 1; for classes 10, or 5 with HLANE."
+        None,
+        whole(1, 1000),
+        "Splits to average over. By default 1; for classes 10; 5 with HLANE, or in a comparison.",
     )
     train_ratio: tuple[float, ...] | None = _setting(
         None,
@@ -209,10 +225,22 @@ class EvaluateSettings:
         "Classes: shares of the labelled nodes to fit on. By default 0.1 and 0.5, or 0.8 with HLANE.",
     )
     hide: float = _setting(0.15, SHARE, "Ranking: the share of edges to hide. 0 is reconstruction.")
+    split_at: str | None = _setting(
+        None,
+        MOMENT,
+        "Links and ranking: train on the edges before this `--time`, and test on the new ones after.",
+    )
     score: str | None = _setting(
         None,
         one_of("cosine", "dot", "decoder"),
-        "Ranking: what scores a pair. By default SDNE's decoder, else cosine.",
+        "What scores a pair in a ranking or a prediction. By default SDNE's decoder, else cosine.",
+    )
+
+
+@dataclass(frozen=True)
+class PredictSettings:
+    search: str | None = _setting(
+        None, one_of("exact", "approximate"), "How new links are found. By default exactly, up to 2³² pairs."
     )
 
 
@@ -291,6 +319,7 @@ class Settings:
     features: FeatureSettings = FeatureSettings()
     labels: LabelSettings = LabelSettings()
     evaluate: EvaluateSettings = EvaluateSettings()
+    predict: PredictSettings = PredictSettings()
     warm: WarmSettings = WarmSettings()
     gates: GateSettings = GateSettings()
     output: OutputSettings = OutputSettings()

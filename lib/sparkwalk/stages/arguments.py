@@ -11,7 +11,15 @@ from sparkwalk.cluster.session import given_session, spark_property
 from sparkwalk.errors import InputError
 from sparkwalk.inputs.graphframes import is_graph_frame
 from sparkwalk.inputs.sources import Source
-from sparkwalk.settings import FRAME, SETTINGS, Changes, HlaneSettings, collect, resolve
+from sparkwalk.settings import (
+    FRAME,
+    SETTINGS,
+    Changes,
+    HlaneSettings,
+    collect,
+    resolve,
+    without_model_settings,
+)
 from sparkwalk.stages.progress import Listener
 from sparkwalk.stages.recorded import RECORDED, Request
 from sparkwalk.stages.run import Run
@@ -35,6 +43,7 @@ def request(
     listener: Listener | None = None,
     config: "str | os.PathLike[str] | None" = None,
     set: Mapping[str, Any] | None = None,
+    any_model: bool = False,
     **arguments: Any,
 ) -> Request:
     if out is None:  # as on the command line, a single place is OUT
@@ -63,7 +72,7 @@ def request(
     recorded = folder.read(RECORDED)
     inherited = _inheritance(recorded["settings"] if recorded and edges is None else {}, changes, given)
     settings = resolve(changes, inherited)
-    if "features" in given and not settings.train.uses_features:
+    if "features" in given and not (any_model or settings.train.uses_features):
         raise InputError(
             f"--model {settings.train.model} would ignore --features. Add --model gevi-v1, or leave them out."
         )
@@ -80,8 +89,7 @@ def _inheritance(recorded: Changes, changes: Changes, given: Mapping[str, Any]) 
             path in recorded and name in given and changes[path] != recorded[path]
         ):  # another table has other columns
             recorded = {key: value for key, value in recorded.items() if not key.startswith(f"{name}.")}
-    if changes.get("train.model", recorded.get("train.model")) != recorded.get("train.model"):
-        recorded = {key: value for key, value in recorded.items() if key not in ("train.rate", "warm.start")}
+    recorded = without_model_settings(recorded, changes)
 
     for key, value in changes.items():
         name, setting = key.partition(".")[0], SETTINGS[key]

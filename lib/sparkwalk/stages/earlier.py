@@ -4,8 +4,8 @@ from itertools import chain
 
 from sparkwalk.cluster.tasks import run_tasks
 from sparkwalk.errors import InputError
-from sparkwalk.inputs.ids import as_text
 from sparkwalk.inputs.sources import Source
+from sparkwalk.inputs.table import as_text
 from sparkwalk.kernels.runs import pieces
 from sparkwalk.stages.matching import FLOATS_PER_TASK
 from sparkwalk.stages.run import Run

@@ -8,12 +8,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
+from pyspark.sql.pandas.types import to_arrow_schema
 
-from sparkwalk.cluster.tasks import map_parts, run_tasks, stream_tasks
+from sparkwalk.cluster.tasks import map_parts, read_files, run_tasks, stream_tasks
 from sparkwalk.errors import InputError
 from sparkwalk.kernels.runs import pieces
 from sparkwalk.kernels.walks import END
-from sparkwalk.stages.partition import node_numbers
+from sparkwalk.stages.naming import in_ids
 from sparkwalk.stages.run import Run
 from sparkwalk.stages.sample import SampleSets
 from sparkwalk.store.graph import Graph
@@ -27,7 +28,7 @@ ROWS_PER_TASK = 2**22
 
 
 def walk_rows(run: Run, graph: Graph, walks: Walks) -> DataFrame:
-    """`walk`, an array of ids."""
+    """`walk`, an array of ids; and in a bipartite graph `first_side`."""
 
     def steps(wanted: range) -> Iterator[dict[str, np.ndarray]]:
         first = wanted.start
@@ -38,11 +39,10 @@ def walk_rows(run: Run, graph: Graph, walks: Walks) -> DataFrame:
 
     runs = pieces(walks.count, walks.count * walks.length, ROWS_PER_TASK)
     rows = stream_tasks(run.spark, steps, runs, "number bigint, place bigint, node int")
-    named = _in_ids(run, graph, rows, "node")
-    return (
-        named.groupBy("number")
-        .agg(F.expr("sort_array(collect_list(struct(place, node))).node AS walk"))
-        .select("walk")
+    steps_of = in_ids(run, graph, rows, "node").groupBy("number")
+    side = [F.expr("min_by(node_side, place) AS first_side")] if graph.own_type else []
+    return steps_of.agg(F.expr("sort_array(collect_list(struct(place, node))).node AS walk"), *side).drop(
+        "number"
     )
 
 
@@ -67,12 +67,14 @@ def sample_rows(run: Run, sets: SampleSets) -> DataFrame:
     rows = stream_tasks(
         run.spark, pairs, sets.cut(ROWS_PER_TASK), "centre int, context int, sign int, weight double"
     )
-    named = _in_ids(run, sets.graph, _in_ids(run, sets.graph, rows, "centre"), "context")
-    return named.select("centre", "context", "sign", "weight")
+    sides = ["centre_side", "context_side"] if sets.graph.own_type else []
+    return in_ids(run, sets.graph, rows, "centre", "context").select(
+        "centre", "context", "sign", "weight", *sides
+    )
 
 
-def write_rows(run: Run, rows: DataFrame, destination: Location, kind: str) -> None:
-    """As a Parquet folder, which appears whole or not at all."""
+def write_rows(run: Run, rows: DataFrame, destination: Location, kind: str, **about: object) -> DataFrame:
+    """As a Parquet folder, which appears whole or not at all. Gives what it then holds."""
     check_replaceable(destination, kind)
     with run.step("export") as facts, draft_beside(destination) as draft:
 
@@ -84,8 +86,12 @@ def write_rows(run: Run, rows: DataFrame, destination: Location, kind: str) -> N
                 return name, part.metadata.num_rows
 
         names, sizes = zip(*map_parts(rows, write))
-        replace_folder(destination, draft, [name for name in names if name], kind)
-        facts.update(path=str(destination), rows=sum(sizes))
+        written = list(filter(None, names)) or [
+            write_part(draft, "part", [to_arrow_schema(rows.schema).empty_table()])
+        ]
+        replace_folder(destination, draft, written, kind, **about)
+        facts.update(about, path=str(destination), rows=sum(sizes))
+    return read_files(run.spark, [destination / name for name in written], rows.schema)
 
 
 def write_word2vec(run: Run, vectors: Vectors, destination: Location) -> None:
@@ -124,9 +130,3 @@ def _word2vec_lines(ids: pa.Array, vectors: np.ndarray) -> bytes:
         )
     numbers = pc.binary_join(from_matrix(vectors).cast(pa.list_(pa.string())), " ")
     return "".join(f"{word} {row}\n" for word, row in zip(words.to_pylist(), numbers.to_pylist())).encode()
-
-
-def _in_ids(run: Run, graph: Graph, rows: DataFrame, column: str) -> DataFrame:
-    ids = node_numbers(run, graph).selectExpr(f"node AS {column}", "id")
-    hinted = ids.hint("broadcast" if graph.nodes < 500_000 else "merge")
-    return rows.join(hinted, column).drop(column).withColumnRenamed("id", column)

@@ -16,6 +16,7 @@ from sparkwalk.store.graph import Graph
 from sparkwalk.store.labels import Labels
 from sparkwalk.store.location import Location
 from sparkwalk.store.parts import to_array, write_part
+from sparkwalk.store.sides import side_sql
 
 MAX_CLASSES = 20_000
 
@@ -28,7 +29,12 @@ def match_labels(run: Run, graph: Graph, labels: Manifest) -> Labels:
             run.spark, labels.files("labels"), "id string, label string, parent string, depth int"
         )
         joined = rows.join(node_texts(run, graph), "id", "left").select(
-            "node", "label", "depth", "parent", F.when(F.isnull("node"), F.col("id")).alias("unknown")
+            "node",
+            "label",
+            "depth",
+            "parent",
+            F.when(F.isnull("node"), F.col("id")).alias("unknown"),
+            F.expr(side_sql("id") if graph.own_type else "''").alias("side"),
         )
         (result,) = map_parts(joined.repartition(1), lambda batches: _write(batches, graph, folder))
         return result
@@ -73,6 +79,7 @@ def _write(batches: Iterator[pa.RecordBatch], graph: Graph, folder: Location) ->
         .fill_null(-1)
         .to_pylist(),
         "labelled": labelled,
+        "sides": sorted(pc.unique(rows["side"]).to_pylist()),
         "multi_label": len(node) > labelled,
         "unknown_nodes": len(unknown),
         "isolated_nodes": isolated,

@@ -22,6 +22,7 @@ from sparkwalk.store.folder import Facts, Files, Manifest
 from sparkwalk.store.graph import Graph, default_shards, write_shard
 from sparkwalk.store.location import Location
 from sparkwalk.store.parts import split_rows, to_array
+from sparkwalk.store.sides import is_target, own_id_sql
 
 MAX_NODES = 2**31 - 1
 ROWS_PER_TASK = 2_000_000
@@ -36,9 +37,17 @@ class EdgeRows:
     """About how many."""
     content: str
     id_type: str
+    own_type: str | None
+    """Of the user's ids, in a bipartite graph."""
     weighted: bool
     read: Callable[[], pa.Table] | None = None
     """A way for a task to get them all without the JVM."""
+
+
+class _Kind(NamedTuple):
+    weighted: bool
+    directed: bool
+    bipartite: bool
 
 
 class _Shard(NamedTuple):
@@ -48,6 +57,7 @@ class _Shard(NamedTuple):
     linked: int
     entries: int
     arcs: int
+    targets: int
 
 
 def partition(run: Run, edges: Manifest, features: Manifest | None = None) -> Graph:
@@ -60,10 +70,11 @@ def partition(run: Run, edges: Manifest, features: Manifest | None = None) -> Gr
 def rows_of(run: Run, edges: Manifest) -> EdgeRows:
     files, facts = edges.files("rows"), edges.facts
     return EdgeRows(
-        frame=lambda: edge_rows(run.spark, files, facts),
+        frame=lambda: edge_rows(run.spark, files, facts).drop("time"),
         size=facts["rows"] + facts["declared"],
         content=facts["content"],
         id_type=facts["id_type"],
+        own_type=facts["own_type"],
         weighted=facts["weight"] is not None,
         read=lambda: read_edge_rows(files, facts),
     )
@@ -89,8 +100,12 @@ def _with_lone_nodes(run: Run, rows: EdgeRows, features: Manifest) -> EdgeRows:
 
     def frame() -> DataFrame:
         texts = read_files(run.spark, features.files("weighted"), "id string")
-        typed = texts.selectExpr("id AS text", f"try_cast(id AS {rows.id_type}) AS id")
-        nodes = typed.where(typed.text == id_as_text(rows.id_type))
+        own_type = rows.own_type or rows.id_type
+        text = own_id_sql("id", "string") if rows.own_type else "id"
+        typed = texts.selectExpr("id AS whole", f"{text} AS text", f"try_cast({text} AS {own_type}) AS id")
+        nodes = typed.where(typed.text == id_as_text(own_type)).selectExpr(
+            "whole AS id" if rows.own_type else "id"
+        )
         return rows.frame().union(nodes.selectExpr("id AS source", "id AS target", "0D AS weight"))
 
     size, content = rows.size + features.facts["ids"], rows.content + features.key
@@ -99,6 +114,7 @@ def _with_lone_nodes(run: Run, rows: EdgeRows, features: Manifest) -> EdgeRows:
 
 def partition_rows(run: Run, rows: EdgeRows) -> Graph:
     settings, weighted, read = run.settings.graph, rows.weighted, rows.read
+    kind = _Kind(weighted, settings.directed, bool(rows.own_type))
 
     def shard_count(nodes: int) -> int:
         if nodes > MAX_NODES:
@@ -112,7 +128,7 @@ def partition_rows(run: Run, rows: EdgeRows) -> Graph:
             nodes, arcs = number_in_memory(read() if read else pa.Table.from_batches(list(batches)))
             shards = shard_count(len(nodes))
             return [
-                _write_shard(*own, folder, shards, weighted, settings.directed)
+                _write_shard(*own, folder, shards, kind)
                 for own in zip(_by_shard(nodes, shards), _by_shard(arcs, shards))
             ]
 
@@ -126,7 +142,7 @@ def partition_rows(run: Run, rows: EdgeRows) -> Graph:
         def write(_: int, table: pa.Table) -> _Shard:
             is_node = pc.is_null(table["neighbour"])
             nodes, arcs = table.filter(is_node), table.drop_columns("id").filter(pc.invert(is_node))
-            return _write_shard(nodes, arcs, folder, shards, weighted, settings.directed)
+            return _write_shard(nodes, arcs, folder, shards, kind)
 
         with run.watching("partition", folder, 2 * shards):
             written = map_groups(entries, entries.node % shards, min(2 * tasks, 4 * shards), write)
@@ -135,7 +151,7 @@ def partition_rows(run: Run, rows: EdgeRows) -> Graph:
 
     def build(folder: Location) -> tuple[Files, Facts]:
         shards = (in_one_task if rows.size <= ROWS_PER_TASK else by_shuffle)(folder)
-        node_files, edge_files, nodes, linked, entries, arcs = zip(*shards)
+        node_files, edge_files, nodes, linked, entries, arcs, targets = zip(*shards)
         return {"nodes": list(node_files), "edges": list(edge_files)}, {
             "nodes": sum(nodes),
             "linked": sum(linked),
@@ -144,9 +160,11 @@ def partition_rows(run: Run, rows: EdgeRows) -> Graph:
             "shards": len(node_files),
             "directed": settings.directed,
             "id_type": rows.id_type,
+            "own_type": rows.own_type,
+            "targets": sum(targets),
         }
 
-    inputs = [rows.content, rows.id_type, weighted, settings.directed, settings.shards]
+    inputs = [rows.content, rows.id_type, rows.own_type, weighted, settings.directed, settings.shards]
     return Graph(run.stage("partition", inputs, build))
 
 
@@ -159,13 +177,21 @@ def _by_shard(table: pa.Table, shards: int) -> Iterator[pa.Table]:
     return split_rows(table, to_array(table["node"]) % shards, shards)
 
 
-def _write_shard(
-    nodes: pa.Table, arcs: pa.Table, folder: Location, shards: int, weighted: bool, directed: bool
-) -> _Shard:
+def _write_shard(nodes: pa.Table, arcs: pa.Table, folder: Location, shards: int, kind: _Kind) -> _Shard:
     nodes = nodes.sort_by("node")
-    edges = _adjacency(to_array(nodes["node"]), arcs, shards, weighted, directed)
-    names = write_shard(folder, edges.nodes[0], nodes["id"].combine_chunks(), edges, directed)
-    counts = len(nodes), np.count_nonzero(edges.degree), len(edges.weight), np.count_nonzero(edges.weight)
+    edges, ids = (
+        _adjacency(to_array(nodes["node"]), arcs, shards, kind.weighted, kind.directed),
+        nodes["id"].combine_chunks(),
+    )
+    target = np.asarray(is_target(ids)) if kind.bipartite else np.zeros(len(ids), bool)
+    names = write_shard(folder, edges.nodes[0], ids, target, edges, kind.directed)
+    counts = (
+        len(nodes),
+        np.count_nonzero(edges.degree),
+        len(edges.weight),
+        np.count_nonzero(edges.weight),
+        target.sum(),
+    )
     return _Shard(*names, *np.array(counts).tolist())
 
 

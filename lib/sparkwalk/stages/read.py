@@ -55,7 +55,7 @@ def read_initial(run: Run, source: Source) -> Manifest:
     """Vectors are read as features are: a run folder's, a `vector` column, or a column for each dimension."""
     if isinstance(source, str | os.PathLike) and (Location.of(source) / MARK).exists():
         source = str(Location.of(source) / EMBEDDINGS)
-    plain = Settings(text=run.settings.text)
+    plain = Settings(text=run.settings.text, edges=run.settings.edges)
     table = open_features(source, run.session, plain)
     columns = ("vector",) if "vector" in (table.header or []) else None
     form = choose_form(

@@ -8,7 +8,7 @@ from typing import Any
 
 from sparkwalk.errors import InputError
 from sparkwalk.inputs.sources import Source
-from sparkwalk.settings import SETTINGS, Changes, recordable
+from sparkwalk.settings import SETTINGS, Changes, recordable, resolve, without_model_settings
 from sparkwalk.stages.costs import Forecast
 from sparkwalk.stages.deep import require_torch
 from sparkwalk.stages.earlier import refuse_other_model
@@ -60,7 +60,7 @@ class Request:
         }
         names = [name for name in needed if needed[name]]
         for name in names:
-            self._require(name, "Evaluating classes" if labels and name == "labels" else f"--model {model}")
+            self.require(name, "Evaluating classes" if labels and name == "labels" else f"--model {model}")
         if settings.train.is_deep:
             require_torch(model)
 
@@ -88,13 +88,13 @@ class Request:
 
     def dry_run(self, until: str) -> Forecast:
         """Reads the edges, and writes nothing."""
-        self._require("edges", "")
+        self.require("edges", "")
         facts = (
             survey_edges(self.run, self.given["edges"]) if "edges" in self.given else self.read("edges").facts
         )
         return forecast(self.run, facts, "partition", until)
 
-    def _require(self, name: str, user: str) -> None:
+    def require(self, name: str, user: str) -> None:
         if name not in self.given and name not in self.recorded:
             lack = f"{self.run.folder.location} has no recorded graph. Give EDGES before OUT."
             raise InputError(lack if name == "edges" else f"{user} needs --{name}.")
@@ -117,6 +117,11 @@ class Request:
         return replace(
             self, run=self.run.with_settings(replace(settings, warm=replace(settings.warm, start=None)))
         )
+
+    def variant(self, changes: Changes) -> "Request":
+        """The same inputs, under other settings."""
+        kept = without_model_settings(self.changes, changes)
+        return replace(self, run=self.run.with_settings(resolve(changes, kept)), changes=kept | changes)
 
     def refuse(self, command: str, *keys: str) -> None:
         """A gate or a table that is passed over in silence would do harm."""

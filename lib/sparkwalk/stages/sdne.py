@@ -1,26 +1,17 @@
-"""Train SDNE, and embed new nodes with its encoder."""
+"""Train SDNE."""
 
-from collections.abc import Iterator
 from dataclasses import asdict
 
 import numpy as np
-import pyarrow as pa
-from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
 from scipy import sparse
 
-from sparkwalk.errors import InputError
-from sparkwalk.inputs.edges import edge_rows
-from sparkwalk.inputs.ids import id_as_text
 from sparkwalk.models.grid import own_shards
-from sparkwalk.settings import SdneSettings
-from sparkwalk.stages.deep import plan_of, require_torch, train_deep
-from sparkwalk.stages.partition import node_numbers
+from sparkwalk.stages.deep import plan_of, train_deep
 from sparkwalk.stages.run import Run
 from sparkwalk.stages.workers import Worker
-from sparkwalk.store.folder import Files, Manifest
+from sparkwalk.store.folder import Files
 from sparkwalk.store.graph import Graph
-from sparkwalk.store.parts import from_matrix, read_arrays, to_sparse, write_arrays, write_matrix
+from sparkwalk.store.parts import write_arrays, write_matrix
 from sparkwalk.store.vectors import Vectors, VectorWriter
 
 
@@ -60,56 +51,6 @@ def train_sdne(run: Run, graph: Graph) -> Vectors:
         return files, losses
 
     return train_deep(run, graph, [asdict(settings.sdne)], {"layers": settings.sdne.layers}, work)
-
-
-def encode_new(run: Run, model: Vectors, edges: Manifest) -> DataFrame:
-    """`id, vector, trained` for each id of the edges that the model has no row for, from its edges to those it has."""
-    graph, facts = model.graph, model.manifest.facts
-    if facts["model"] != "sdne":
-        raise InputError(f"Only SDNE can embed new nodes, and the published model is {facts['model']}.")
-    require_torch("sdne")
-    id_type, weighted = edges.facts["id_type"], edges.facts["weight"] is not None
-    rows = edge_rows(run.spark, edges.files("rows"), edges.facts)
-    arcs = rows.selectExpr(
-        "weight", "stack(2, source, target, true, target, source, false) AS (new, id, outward)"
-    )
-    arcs = (
-        arcs.withColumn("id", id_as_text(id_type))
-        .withColumnsRenamed({"id": "other"})
-        .withColumnRenamed("new", "id")
-    )
-    known = (
-        node_numbers(run, graph).where("degree > 0").select("node", id_as_text(graph.id_type).alias("other"))
-    )
-    fresh = arcs.join(known.selectExpr("other AS text"), id_as_text(id_type) == F.col("text"), "left_anti")
-    arc = "IF(weight > 0 AND node IS NOT NULL, struct(node, weight, outward), NULL)"
-    arrays = (
-        fresh.join(known, "other", "left")
-        .groupBy("id")
-        .agg(F.expr(f"sort_array(collect_list({arc})) AS arcs"))
-    )
-    if graph.directed:  # as in training: its own arcs, or else those into it
-        arrays = arrays.selectExpr(
-            "id", "filter(arcs, arc -> arc.outward OR NOT exists(arcs, any -> any.outward)) AS arcs"
-        )
-
-    def encode(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        from sparkwalk.models import descent, sdne
-
-        weights = dict(read_arrays(model.manifest.file("network")))
-        unit = weights.pop("unit")
-        network = sdne.Sdne(graph.linked, 1, model.dimensions, SdneSettings(layers=tuple(facts["layers"])))
-        descent.load_weights(network, weights)
-        for batch in batches:
-            matrix = to_sparse(pa.table(batch), graph.linked)
-            matrix.sum_duplicates()
-            matrix.data = (matrix.data / unit if weighted else np.ones(matrix.nnz)).astype(np.float32)
-            trained = np.diff(matrix.indptr) > 0
-            vectors = sdne.embed(network, matrix)[0] * trained[:, None]
-            yield pa.record_batch({"id": batch["id"], "vector": from_matrix(vectors), "trained": trained})
-
-    rows = arrays.selectExpr("id", "arcs.node AS columns", "arcs.weight AS values")
-    return rows.mapInArrow(encode, f"id {id_type}, vector array<float>, trained boolean")  # type: ignore[arg-type]
 
 
 def _adjacency(graph: Graph) -> tuple[sparse.csr_matrix, float]:

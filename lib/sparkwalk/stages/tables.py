@@ -20,7 +20,7 @@ _BY_NODE = ("start", "size", "dead_end")
 
 def table_pieces(graph: Graph, kind: str, part: int, parts: int) -> Iterator[tuple[str, np.ndarray]]:
     """Consecutive pieces of the `Steps`. It holds one shard's edges at a time, and a few bytes for each node."""
-    strength = graph.strengths() if kind in WEIGH_STRENGTHS else np.empty(0)
+    strength = graph.by_node("strength", float) if kind in WEIGH_STRENGTHS else np.empty(0)
     shards, rows = range(part, graph.shards, parts), len(range(part, graph.nodes, parts))
     by_node: dict[str, np.ndarray] = {}
     entries = 0

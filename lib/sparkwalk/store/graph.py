@@ -13,6 +13,7 @@ from sparkwalk.kernels.steps import Adjacency
 from sparkwalk.store.folder import Manifest
 from sparkwalk.store.location import Location
 from sparkwalk.store.parts import read_part, to_array, write_part
+from sparkwalk.store.sides import split_ids
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,17 @@ class Graph:
     @property
     def name_columns(self) -> str:
         """By which users know a node."""
-        return f"id {self.id_type}"
+        return f"id {self.own_type}, side string" if self.own_type else f"id {self.id_type}"
+
+    @property
+    def own_type(self) -> str | None:
+        """That of the user's ids, if the graph is bipartite and so has others: see `sides`."""
+        return self.manifest.facts["own_type"] or None
+
+    @property
+    def targets(self) -> int:
+        """In a bipartite graph, the nodes of that side."""
+        return int(self.manifest.facts["targets"])
 
     @property
     def rows(self) -> int:
@@ -61,12 +72,19 @@ class Graph:
     def ids(self, shard: int) -> pa.Array:
         return read_part(self.manifest.file("nodes", shard), ["id"])["id"].combine_chunks()
 
-    def strengths(self) -> np.ndarray:
-        """Of every node."""
-        strength = np.empty(self.nodes)
+    def names(self, shard: int) -> dict[str, pa.Array]:
+        """The `name_columns`."""
+        return split_ids(self.ids(shard), self.own_type) if self.own_type else {"id": self.ids(shard)}
+
+    def is_target(self, shard: int) -> np.ndarray:
+        return to_array(read_part(self.manifest.file("nodes", shard), ["target"])["target"])
+
+    def by_node(self, column: str, kind: type) -> np.ndarray:
+        """`strength` or `target`, for every node."""
+        values: np.ndarray = np.empty(self.nodes, kind)
         for shard, file in enumerate(self.manifest.files("nodes")):
-            strength[shard :: self.shards] = read_part(file, ["strength"])["strength"]
-        return strength
+            values[shard :: self.shards] = read_part(file, [column])[column]
+        return values
 
     def adjacency(self, shard: int) -> Adjacency:
         degree = read_part(self.manifest.file("nodes", shard), ["degree"])["degree"]
@@ -79,13 +97,19 @@ class Graph:
 
 
 def write_shard(
-    folder: Location, shard: int, ids: pa.Array, edges: Adjacency, directed: bool
+    folder: Location, shard: int, ids: pa.Array, target: np.ndarray, edges: Adjacency, directed: bool
 ) -> tuple[str, str]:
     """The names of the shard's node file and edge file."""
     entries = {"neighbour": edges.neighbour, "weight": edges.weight}
     if directed:
         entries["weight_in"] = edges.weight_in
-    nodes = {"node": edges.nodes, "id": ids, "degree": edges.degree, "strength": edges.strength.astype(float)}
+    nodes = {
+        "node": edges.nodes,
+        "id": ids,
+        "target": target,
+        "degree": edges.degree,
+        "strength": edges.strength.astype(float),
+    }
     return write_part(folder, f"nodes-{shard:04}", [nodes]), write_part(
         folder, f"edges-{shard:04}", [entries]
     )

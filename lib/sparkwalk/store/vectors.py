@@ -29,6 +29,9 @@ class Vectors:
         """Vectors can be compared if this is the same. A cold start makes a new one, and a warm start keeps it."""
         return str(self.manifest.facts["space"])
 
+    def trained(self, shard: int) -> np.ndarray:
+        return to_array(read_part(self.manifest.file("vectors", shard), ["trained"])["trained"])
+
     def read(self, shard: int) -> tuple[np.ndarray, np.ndarray]:
         """A shard's vectors, and whether each was trained."""
         table = read_part(self.manifest.file("vectors", shard), ["vector", "trained"])
@@ -43,7 +46,7 @@ class VectorWriter:
 
     def __call__(self, shard: int, vectors: np.ndarray, trained: np.ndarray, **extra: Any) -> str:
         metadata = {"sparkwalk.format": str(FORMAT), "sparkwalk.space": self.space}
-        names = {"id": self.graph.ids(shard)}
+        names = self.graph.names(shard)
         rest = pa.table({**names, "trained": trained, **extra}, metadata=metadata)
         groups = (
             rest[rows].add_column(len(names), "vector", from_matrix(vectors[rows]))

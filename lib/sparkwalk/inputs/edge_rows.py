@@ -1,0 +1,98 @@
+"""Check one chunk of an edge table, and count what it holds."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sparkwalk.inputs.content import fingerprint_hashes, hash_column, sketch
+from sparkwalk.inputs.numbers import NumberReader
+from sparkwalk.inputs.table import BadRows, Chunk, as_text, is_missing
+from sparkwalk.inputs.times import TimeReader
+from sparkwalk.store.sides import SIDES, with_side
+
+
+@dataclass
+class Tally:
+    """What one task saw."""
+
+    numbers: NumberReader
+    times: TimeReader | None
+    file: str = ""
+    counts: Counter[str] = field(default_factory=Counter)
+    bad: BadRows = field(default_factory=BadRows)
+    content: int = 0
+    timed_content: int = 0
+    ids: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint64))
+    all_longs: bool = True
+    weighted: bool = False
+    weight_range: list[float] = field(default_factory=list)
+    time_range: list[float] = field(default_factory=list)
+
+
+def extremes(values: "np.ndarray | list[float]") -> list[float]:
+    return [float(np.min(values)), float(np.max(values))] if len(values) else []
+
+
+def check_rows(chunk: Chunk, tally: Tally, from_text: bool, bipartite: bool) -> pa.Table:
+    if declared := len(chunk.columns) == 1:  # nodes, which may have no edge
+        source = target = chunk.columns[0]
+        weight, time = np.zeros((2, len(source)))
+        tally.counts.update(declared=len(source))
+    else:
+        source, target, weight, time = _good_rows(chunk, tally)
+    tally.all_longs = tally.all_longs and from_text and _are_longs(source) and _are_longs(target)
+    if bipartite:
+        source, target = (with_side(side, as_text(ids)) for side, ids in zip(SIDES, (source, target)))
+    if not declared:
+        loop = np.asarray(pc.equal(source, target))
+        usable = ~loop & (weight > 0)
+        tally.counts.update(
+            rows=len(chunk.columns[0]) + len(chunk.malformed),
+            self_loops=int(loop.sum()),
+            zero_weights=int((~loop & ~usable).sum()),
+            usable=int(usable.sum()),
+        )
+        tally.weight_range = extremes(tally.weight_range + extremes(weight[weight > 0]))
+        tally.time_range = extremes(tally.time_range + extremes(time[usable]))
+        weight[loop] = 0
+
+    rows = {"source": source, "target": target, "weight": pa.array(weight)}
+    hashes = list(map(hash_column, rows.values()))
+    tally.content += fingerprint_hashes(hashes)
+    tally.ids = sketch(tally.ids, *hashes[:2])
+    if tally.times:
+        rows["time"] = pa.array(time)
+        tally.timed_content += fingerprint_hashes([*hashes, hash_column(rows["time"])])
+    return pa.table(rows)
+
+
+def _good_rows(chunk: Chunk, tally: Tally) -> tuple[pa.Array, pa.Array, np.ndarray, np.ndarray]:
+    source, target, *rest = chunk.columns
+    time = tally.times.read(rest.pop()) if tally.times else np.zeros(len(source))
+    tally.weighted |= bool(rest)
+    weight = tally.numbers.read(rest[0]) if rest else np.ones(len(source))
+    problems = {
+        "an end is missing": is_missing(source) | is_missing(target),
+        "the weight is empty, or not a finite number": ~np.isfinite(weight),
+        "the weight is negative": weight < 0,
+        "the time is empty, or neither a number nor a date with the year first (see --time-format)": ~np.isfinite(
+            time
+        ),
+    }
+    good = ~tally.bad.add_broken(chunk, [source, target])
+    tally.bad.add_malformed(chunk)
+    for reason, bad in problems.items():
+        tally.bad.add(chunk, bad & good, reason)
+        good &= ~bad
+    return source.filter(good), target.filter(good), weight[good], time[good]
+
+
+def _are_longs(ids: pa.Array) -> bool:
+    """Whether every id survives the round trip, as `7` does and `007` does not."""
+    try:
+        return bool(ids.cast(pa.int64()).cast(pa.string()).equals(ids))
+    except pa.ArrowInvalid:
+        return False
