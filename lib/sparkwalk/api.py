@@ -12,7 +12,7 @@ underscores, and these are taken too:
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from pyspark.sql import DataFrame
@@ -21,7 +21,7 @@ from pyspark.sql import functions as F
 from sparkwalk.errors import InputError
 from sparkwalk.evaluation.comparison import Comparison, Method
 from sparkwalk.evaluation.comparison import compare as compare_methods
-from sparkwalk.evaluation.gates import GATES, check_gates
+from sparkwalk.evaluation.gates import GATES, check_gates, gate_score
 from sparkwalk.evaluation.new_labels import likely_labels
 from sparkwalk.evaluation.new_links import best_links
 from sparkwalk.evaluation.pairs import score_pairs
@@ -183,10 +183,15 @@ def predict_links(
     """
     if k is not None and pairs is not None:
         raise InputError("Give -k or --pairs, not both.")
-    asked, vectors = _on_published(pairs, out, options if pairs is None else {"weight": "none"} | options)
+    if pairs is not None and not options.get("weight"):
+        options["weight"] = "none"
+    asked, vectors = _on_published("predict links", pairs, out, options)
     run, place = asked.run, Location.of(destination)
     check_replaceable(place, "links")
-    scorer = model_scorer(vectors, asked.run.settings.evaluate.score or evaluated_score(run.folder, vectors))
+    score = (
+        run.settings.evaluate.score if "evaluate.score" in asked.own else evaluated_score(run.folder, vectors)
+    )
+    scorer = model_scorer(vectors, score)
     if pairs is None:
         rows, facts = best_links(run, vectors, scorer, _count(10 if k is None else k))
     else:
@@ -200,7 +205,7 @@ def predict_classes(out: Place, destination: Place, k: int | None = None, **opti
 
     Each gets its `k` likeliest labels; or by default its best, and any other that is likelier than not.
     """
-    (asked, vectors), place = _on_published(None, out, options), Location.of(destination)
+    (asked, vectors), place = _on_published("predict classes", None, out, options), Location.of(destination)
     check_replaceable(place, "classes")
     asked.require("labels", "Predicting classes")
     rows = likely_labels(asked.run, vectors, asked.read("labels"), None if k is None else _count(k))
@@ -219,7 +224,7 @@ def report(out: Place, **options: Any) -> "Report":
 
 def encode(edges: Source, out: Place, destination: Place, **options: Any) -> Summary:
     """Embed the nodes of `edges` that the published SDNE has not seen, and write them as Parquet."""
-    (asked, model), place = _on_published(edges, out, options), Location.of(destination)
+    (asked, model), place = _on_published("encode", edges, out, options), Location.of(destination)
     write_rows(asked.run, encode_new(asked.run, model, asked.read("edges")), place, "new vectors")
     return Summary(asked.run.reports)
 
@@ -258,9 +263,12 @@ def _count(k: Any) -> int:
     return k
 
 
-def _on_published(edges: "Source | None", out: Place, options: dict[str, Any]) -> tuple[Request, Vectors]:
+def _on_published(
+    command: str, edges: "Source | None", out: Place, options: dict[str, Any]
+) -> tuple[Request, Vectors]:
     """Whatever it reads has sides if the published graph has."""
     asked = request(edges, out, **options)
+    asked.refuse(command, *_PUBLISHING, *GATES.values())
     vectors = published(asked.run.folder)
     return asked.variant({"edges.bipartite": bool(vectors.graph.own_type)}), vectors
 
@@ -285,7 +293,9 @@ def _until(stage: str, edges: "Source | None", out: "Place | None", options: dic
         )
         for kind, least in zip(GATES, (gates.min_auc, gates.min_f1)):
             if stage == "publish" and least is not None:
-                _gated(kind, asked, record=False)
+                with run.step(f"gate-{kind}") as facts:
+                    facts.update(gate_score(_gated(kind, replace(asked, run=run.aside()), record=False)))
+                inputs = asked.inputs(record=False, until=stage)  # now for this model's own forecast
         run_until(stage, run, inputs)
     return run
 

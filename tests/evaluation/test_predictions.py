@@ -81,7 +81,9 @@ def test_an_approximate_search_reports_its_true_recall(tmp_path, out, monkeypatc
 
 
 def test_given_pairs_keep_their_rows_and_an_unknown_node_has_no_score(model, tmp_path, capsys):
-    pairs = write_edges(tmp_path / "p.csv", [(1, 4), (1, 4), (2, 2), (3, "nobody")], "source,target")
+    pairs = write_edges(
+        tmp_path / "p.csv", [(1, 4, -1), (1, 4, 0), (2, 2, 0), (3, "nobody", 0)], "source,target,weight"
+    )
     main(
         [
             "predict",
@@ -103,6 +105,11 @@ def test_given_pairs_keep_their_rows_and_an_unknown_node_has_no_score(model, tmp
     assert list(scores) == pytest.approx(
         [vectors[1] @ vectors[4]] * 2 + [vectors[2] @ vectors[2], np.nan], nan_ok=True
     )
+
+
+def test_a_prediction_stays_out_of_the_runs_own_folders(model):
+    with pytest.raises(InputError, match="Choose another place"):
+        sparkwalk.predict_links(model, model / "embeddings" / "links")
 
 
 def test_probabilities_are_scikit_learns(model, tmp_path):

@@ -36,8 +36,9 @@ def test_a_delta_table_is_replaced_in_one_transaction(spark, communities, out):
     assert spark.sql("DESCRIBE HISTORY delta_vectors").count() == 2
 
 
-def test_a_table_keeps_its_format_and_one_of_other_data_is_refused(spark, communities, out):
-    spark.sql("CREATE TABLE plain_vectors (id bigint, vector array<float>, trained boolean) USING parquet")
+def test_a_table_keeps_its_format_and_one_of_other_data_is_refused(spark, communities, tmp_path, out):
+    columns = "id bigint, vector array<float>, trained boolean"
+    spark.sql(f"CREATE TABLE plain_vectors ({columns}) USING parquet LOCATION '{tmp_path}/own'")
     spark.range(3).write.saveAsTable("customers")
     for name, message in [
         ("customers", "would lose them"),
@@ -48,7 +49,7 @@ def test_a_table_keeps_its_format_and_one_of_other_data_is_refused(spark, commun
             sparkwalk.embed(communities[0], out, output_table=name)
     assert (spark.table("customers").count(), out.exists()) == (3, False)
     sparkwalk.embed(communities[0], out, output_table="plain_vectors", **QUICK)
-    assert spark.table("plain_vectors").count() == 300
+    assert spark.table("plain_vectors").count() == spark.read.parquet(str(tmp_path / "own")).count() == 300
     assert (
         dict(row[:2] for row in spark.sql("DESCRIBE EXTENDED plain_vectors").collect())["Provider"]
         == "parquet"

@@ -106,8 +106,10 @@ def test_a_damaged_file_is_an_error_that_names_it(communities, out):
     damaged = bytearray(file.read_bytes())
     damaged[5000] ^= 1
     file.write_bytes(damaged)
-    with pytest.raises(SparkwalkError, match=f"{file.name}.*damaged"):
+    with pytest.raises(SparkwalkError, match=f"{file.name}.*damaged: delete {file.parent} "):
         sparkwalk.embed(out)
+    shutil.rmtree(file.parent)
+    assert sparkwalk.embed(out).count() == 300
 
 
 def test_too_many_workers_are_refused_at_once(communities, out):

@@ -9,7 +9,7 @@ import pytest
 from pyspark import cloudpickle
 
 import sparkwalk
-from graphs import QUICK, published, snapshot
+from graphs import QUICK, published, snapshot, write_edges
 from sparkwalk import InputError, SparkwalkError
 from sparkwalk.cluster.resources import survey
 from sparkwalk.cluster.tasks import read_files
@@ -181,11 +181,27 @@ def test_clean_keeps_the_model_the_inputs_and_the_users_files(communities, out):
     sparkwalk.embed(communities[0], out, seed=1, **SETTINGS)
     sparkwalk.embed(out, seed=0)
     (out / "stages" / "walk" / "notes.txt").write_text("mine")
+    (out / "202510011200").mkdir()  # named as an attempt is
     before = snapshot(out / "embeddings")
     assert sparkwalk.clean(out)["clean"]["bytes"] > 2 * 300 * 4 * 8 * 4
     left = [file.relative_to(out / "stages").parts[0] for file in out.glob("stages/*/*")]
     assert sorted(left) == sorted(["read", "partition", "train"] * 2 + ["walk"])
+    assert (out / "202510011200").exists()
     assert len(list(out.glob("stages/train/*/contexts-*"))) == 8
     assert sparkwalk.similar(out, 5, k=3).count() == 3
     sparkwalk.embed(out)
     assert snapshot(out / "embeddings") == before
+
+
+def test_a_refused_command_leaves_another_runs_record(communities, tmp_path, out):
+    class Meanwhile(sparkwalk.Listener):
+        def started(self, stage):
+            if stage == "labels":
+                sparkwalk.partition(write_edges(tmp_path / "new.csv", [(1, 2)]), out)
+
+    sparkwalk.partition(communities[0], out)
+    with pytest.raises(InputError, match="No label matches"):
+        sparkwalk.evaluate_classes(
+            out, labels=write_edges(tmp_path / "l.csv", [("x", "a")], "id,label"), listener=Meanwhile()
+        )
+    assert sparkwalk.partition(out)["partition"]["nodes"] == 2

@@ -102,8 +102,12 @@ def test_a_refresh_in_place_can_be_retried(nights, earlier, out):
     shutil.copytree(earlier, out)
     sparkwalk.embed(nights[1], out, warm_start=out, **SETTINGS)
     before = snapshot(out / "embeddings")
-    sparkwalk.embed(nights[1], out, warm_start=out, **SETTINGS)
+    first = sparkwalk.publish(nights[1], out, warm_start=out, **SETTINGS)
     assert snapshot(out / "embeddings") == before
+    assert (
+        sparkwalk.train(nights[1], out, warm_start=out, seed=1, **SETTINGS)["train"]["earlier"]
+        != first["train"]["earlier"]
+    )
 
 
 @pytest.mark.parametrize(
@@ -124,12 +128,16 @@ def test_an_evaluation_that_hides_edges_never_starts_warm(nights, earlier, tmp_p
     assert not (out / "stages" / "warm").exists()
 
 
-def test_drift_past_the_gate_publishes_nothing(nights, earlier, out):
+def test_drift_past_the_gate_publishes_nothing(nights, earlier, tmp_path, out):
     shutil.copytree(earlier, out)
     before = snapshot(out / "embeddings"), (out / "published.json").read_bytes()
     for options in ({"seed": 1}, {"dimensions": 8}):
         with pytest.raises(GateError, match=r"--max-drift 0\.2.*another space"):
             sparkwalk.embed(nights[1], out, max_drift=0.2, **SETTINGS | options)
+    with pytest.raises(GateError, match="292 nodes are gone"):
+        sparkwalk.embed(
+            write_edges(tmp_path / "cut.csv", [(1, 4)]), out, max_drift=0.2, warm_start=out, **SETTINGS
+        )
     assert (snapshot(out / "embeddings"), (out / "published.json").read_bytes()) == before
     assert sparkwalk.publish(nights[1], out, max_drift=0.2, warm_start=out, **SETTINGS)["drift"]["same_space"]
 
@@ -148,4 +156,5 @@ def test_a_score_below_its_gate_exits_with_3_and_publishes_nothing(communities, 
     assert status("evaluate", "classes", out, "--min-f1", 0.99) == status("embed", out, "--min-f1", 0.99) == 3
     assert status("evaluate", "classes", out, "--min-auc", 0.5) == 2
     assert not (out / "embeddings").exists()
-    assert sparkwalk.embed(out, min_f1=0.1).count() == 300
+    assert sparkwalk.publish(out, min_f1=0.1)["gate-classes"]["score"] > 0.1
+    assert "gate-classes" not in [report.stage for report in sparkwalk.publish(out, min_f1="none").stages]

@@ -22,7 +22,7 @@ _ADVICE = {
     "No module named 'sparkwalk'": "Install sparkwalk in the executors' Python, or ship it with --archives.",
     "No space left on device": "An executor's scratch disk is full: make room, or move spark.local.dir.",
     "exited unexpectedly": "The Python worker may have run out of memory: see --dry-run and --worker-memory.",
-    "CRC checksum": "A file is damaged: delete its stage's folder in OUT/stages, and run again.",
+    "CRC checksum": "A file is damaged: delete the folder that holds it, and run again.",
 }
 
 

@@ -89,4 +89,4 @@ def lay_out(run: Run, holdout: Holdout, kept: Graph) -> Manifest:
         )
         return {"blocks": names}, {"bands": bands, "pairs": pairs}
 
-    return run.stage("blocks", [holdout.manifest.key, kept.manifest.key, bands, slices], build)
+    return run.stage("blocks", [holdout.manifest.key, kept.manifest.key, bands, slices], build, long=False)

@@ -100,10 +100,11 @@ def compare(kind: str, asked: Request, methods: Sequence[Method] | Mapping[str, 
     if settings.repeats == 1:
         raise InputError("A spread needs --repeats 2 or more.")
     # Their defaults depend on the model, and the splits must not.
-    shared = {
+    shared: Changes = {
         "evaluate.repeats": settings.repeats or _REPEATS,
         "evaluate.train_ratio": settings.train_ratio or (0.5,),
     }
+    shared |= {"warm.start": None}  # it would favour the one method that can use it
     variants = {name: asked.variant(_changes(method) | shared) for name, method in named.items()}
     if "features" in asked.given and not any(
         other.run.settings.train.uses_features for other in variants.values()

@@ -25,9 +25,16 @@ def evaluate(kind: str, asked: Request, record: bool = False) -> Evaluation:
     hides = kind == "links" or (kind == "ranking" and bool(settings.hide or settings.split_at))
     if hides:
         asked = asked.cold()
-    inputs = asked.inputs(record, lone_nodes=not hides, labels=kind == "classes")
+    inputs = asked.inputs(
+        record, lone_nodes=not hides, labels=kind == "classes", models=(hides and settings.repeats) or 1
+    )
     if hides and inputs.initial:
         raise InputError("A table of --initial vectors may have seen the hidden edges. Name a model instead.")
+    if hides and inputs.features and asked.read("features").facts["saw_edges"]:
+        raise InputError(
+            "The --features are a run's vectors, which may have seen the hidden edges. If they are another graph's, "
+            "give them without the column `trained`."
+        )
     return dict(zip(KINDS, (evaluate_links, evaluate_classes, evaluate_ranking)))[kind](asked.run, inputs)
 
 
@@ -64,10 +71,11 @@ def evaluate_classes(run: Run, inputs: Inputs) -> Evaluation:
     assert inputs.labels
     settings, labels = run.settings, match_labels(run, inputs.graph, inputs.labels)
     learns_labels = settings.train.model == "hlane"
-    if inputs.initial and inputs.initial.facts["saw_labels"]:
-        raise InputError(
-            "The --initial vectors were trained on labels, which may be the test's. Start from others."
-        )
+    for flag, table in (("--initial", inputs.initial), ("--features", inputs.features)):
+        if table and table.facts["saw_labels"]:
+            raise InputError(
+                f"The {flag} vectors were trained on labels, which may be the test's. Start from others."
+            )
     ratios = settings.evaluate.train_ratio or ((0.8,) if learns_labels else (0.1, 0.5))
     repeats = settings.evaluate.repeats or (5 if learns_labels else 10)
     splits = [

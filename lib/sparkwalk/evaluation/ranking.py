@@ -159,7 +159,7 @@ def _hidden_arcs(run: Run, holdout: Holdout, kept: Graph) -> Manifest:
         names = dict(map_groups(arcs, F.col("node") % kept.shards, math.ceil(kept.pairs / 2**21), write))
         return {"hidden": [names.get(shard, "") for shard in range(kept.shards)]}, {}
 
-    return run.stage("hidden", [holdout.manifest.key, kept.manifest.key], build)
+    return run.stage("hidden", [holdout.manifest.key, kept.manifest.key], build, long=False)
 
 
 def _read_arcs(hidden: Manifest, shard: int) -> _Arcs:

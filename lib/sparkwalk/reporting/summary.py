@@ -99,6 +99,9 @@ _WORDS: dict[str, Callable[[Facts], list[str]]] = {
     "pairs": lambda facts: [f"positive and negative sets stored for {_count(facts['episodes'], 'episode')}"],
     "train": _train,
     "publish": lambda facts: [*_written(facts), f"space {facts['space']}"],
+    **dict.fromkeys(
+        ["gate-links", "gate-classes"], lambda facts: [f"{facts['measure']} {facts['score']:.4f}"]
+    ),
     "table": lambda facts: [f"{facts['table']} replaced"],
     "component": lambda facts: [
         f"the largest of {_count(facts['components'], 'component')}",

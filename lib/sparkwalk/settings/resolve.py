@@ -21,6 +21,8 @@ FRAME = "a DataFrame"
 Changes = dict[str, Any]
 """Values by `section.key`; whatever is absent has its default."""
 
+_REMOVABLE = ("warm.start", "evaluate.split_at", "output.", "gates.")
+
 
 @dataclass(frozen=True)
 class Setting:
@@ -40,6 +42,8 @@ class Setting:
         return ",".join(f"{value:g}" if isinstance(value, float) else str(value).lower() for value in values)
 
     def parse(self, raw: Any) -> Any:
+        if self.key.startswith(_REMOVABLE) and raw in (None, "none"):
+            return None
         try:
             return self.kind.parse(raw)
         except (ValueError, TypeError):
@@ -101,6 +105,8 @@ def resolve(changes: Changes, recorded: Changes | None = None) -> Settings:
         if changes.get("walk.p", 1) != 1 or changes.get("walk.q", 1) != 1:
             raise InputError(f"--p and --q do nothing for the {kind} walk. Add --walk node2vec.")
         walk = replace(walk, p=1.0, q=1.0)
+    if "evaluate.hide" in changes and changes.get("evaluate.split_at"):
+        raise InputError("Give --hide or --split-at, not both.")
     if settings.warm.start and settings.train.is_deep:
         raise InputError("--warm-start continues only skip-gram and GeVI.")
     if settings.edges.bipartite and settings.graph.directed:

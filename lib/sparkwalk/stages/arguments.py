@@ -63,7 +63,7 @@ def request(
 
     given: dict[str, Any] = {} if edges is None else {"edges": edges}
     for name, key in _TABLES.items():
-        if key in changes and not (name == "initial" and HlaneSettings(changes[key]).initial_is_model):
+        if changes.get(key) and not (name == "initial" and HlaneSettings(changes[key]).initial_is_model):
             if Location.of(changes[key]).exists():
                 changes[key] = str(Location.of(changes[key]))
             given[name] = frames.get(name, changes[key])
@@ -78,7 +78,7 @@ def request(
         )
     run = Run(folder, settings, listener or Listener(), spark)
     flags = {key for key in changes if arguments.get(SETTINGS[key].argument) is not None}
-    return Request(run, given, inherited | changes, recorded, flags)
+    return Request(run, given, inherited | changes, recorded, list(changes), flags)
 
 
 def _inheritance(recorded: Changes, changes: Changes, given: Mapping[str, Any]) -> Changes:
@@ -90,6 +90,8 @@ def _inheritance(recorded: Changes, changes: Changes, given: Mapping[str, Any]) 
         ):  # another table has other columns
             recorded = {key: value for key, value in recorded.items() if not key.startswith(f"{name}.")}
     recorded = without_model_settings(recorded, changes)
+    if "evaluate.hide" in changes:
+        recorded.pop("evaluate.split_at", None)
 
     for key, value in changes.items():
         name, setting = key.partition(".")[0], SETTINGS[key]

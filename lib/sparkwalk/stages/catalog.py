@@ -37,19 +37,19 @@ def write_table(run: Run, rows: DataFrame, name: str, space: str) -> None:
     """In its own format; a new one is Delta where Spark has it. Delta and Iceberg replace it in one transaction."""
     spark = run.spark
     with run.step("table") as facts:
-        provider = (
-            "delta" if "DeltaSparkSessionExtension" in spark_property(spark, "spark.sql.extensions") else None
-        )
+        delta = "DeltaSparkSessionExtension" in spark_property(spark, "spark.sql.extensions")
+        about = {"Provider": "delta"} if delta else {}
         if check_table(spark, name):
-            provider = {row[0]: row[1] for row in spark.sql(f"DESCRIBE TABLE EXTENDED {name}").collect()}.get(
-                "Provider"
-            )
+            about = {row[0]: row[1] for row in spark.sql(f"DESCRIBE TABLE EXTENDED {name}").collect()}
+        provider = about.get("Provider")
         writer = rows.writeTo(name).tableProperty("sparkwalk.space", space)
         try:
             (writer.using(provider) if provider else writer).createOrReplace()
         except AnalysisException as error:
             if "REPLACE TABLE AS SELECT" not in str(error):
                 raise
-            rows.write.saveAsTable(name, provider, "overwrite")  # Spark's own catalog has no transactions
+            # Spark's own catalog has no transactions, and forgets where a table lay.
+            place = about["Location"] if about.get("Type") == "EXTERNAL" else None
+            rows.write.saveAsTable(name, provider, "overwrite", **{"path": place} if place else {})
             spark.sql(f"ALTER TABLE {name} SET TBLPROPERTIES ('sparkwalk.space' = '{space}')")
         facts["table"] = name

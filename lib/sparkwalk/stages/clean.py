@@ -8,10 +8,13 @@ from sparkwalk.stages.recorded import RECORDED
 from sparkwalk.stages.run import Run
 from sparkwalk.store.folder import MARK
 from sparkwalk.store.location import Location
-from sparkwalk.store.published import publication
+from sparkwalk.store.published import announce, publication
 
-_MANIFEST = re.compile(r"[0-9a-f]{20}\.json")
-_OWN_FOLDER = re.compile(r"(\.embeddings\.)?[0-9a-f]{12}|[0-9a-f]{20}")
+_OWN = [
+    r"stages/[^/]+/[0-9a-f]{20}\.json",
+    r"stages/[^/]+/[0-9a-f]{12}|checkpoints/[0-9a-f]{20}|\.embeddings\.[0-9a-f]{12}",
+]
+"""Manifests go first: a stage whose files are half gone must not look finished."""
 
 
 def clean(run: Run) -> None:
@@ -19,6 +22,7 @@ def clean(run: Run) -> None:
     folder, root = run.folder, run.folder.location
     if not folder.read(MARK):
         raise InputError(f"There is no run folder {root}.")
+    announce(folder)  # a run may have died just before it did
     model, recorded = publication(folder) or {}, folder.read(RECORDED) or {}
     wanted: list[tuple[str, str]] = [
         (stage, model[stage]) for stage in ("partition", "train") if stage in model
@@ -32,19 +36,17 @@ def clean(run: Run) -> None:
     }
 
     with run.step("clean") as facts:
-        holders = [
-            root,
-            root / "checkpoints",
-            *(root / "stages" / stage for stage in (root / "stages").entries()),
+        holders = ["checkpoints", *(f"stages/{stage}" for stage in (root / "stages").entries())]
+        paths = [
+            *root.entries(),
+            *(
+                f"{holder}/{name}"
+                for holder in holders
+                for name in (root / holder).entries()
+                if name not in kept
+            ),
         ]
-        entries = [holder / name for holder in holders for name in holder.entries() if name not in kept]
-        # Manifests first: a stage whose files are half gone must not look finished.
-        doomed = [
-            entry
-            for pattern in (_MANIFEST, _OWN_FOLDER)
-            for entry in entries
-            if pattern.fullmatch(entry.name)
-        ]
+        doomed = [root / path for pattern in _OWN for path in paths if re.fullmatch(pattern, path)]
         facts["bytes"] = sum(map(_size, doomed))
         for entry in doomed:
             entry.delete()

@@ -16,7 +16,7 @@ _BINS = 10_000
 
 
 def measure_drift(run: Run, vectors: Vectors, earlier: Manifest) -> Facts:
-    """`drift` is 1 − the median cosine of a node's two vectors, or 1 if no node has two of the same length."""
+    """`drift` is 1 − the median cosine of an earlier node's two vectors. That of a node that has gone counts as 0."""
     graph, width = vectors.graph, vectors.dimensions
 
     def cosines(shard: int, rows: pa.Table) -> dict[int, int]:
@@ -33,14 +33,19 @@ def measure_drift(run: Run, vectors: Vectors, earlier: Manifest) -> Facts:
                 run, graph, earlier.files("model"), "vector array<float>", graph.nodes * width, cosines
             ):
                 counts.update(own)
-        bins, sizes = np.array(sorted((counts or {0: 1}).items())).T
-        median, low = bins[np.searchsorted(np.cumsum(sizes), sizes.sum() * np.array([0.5, 0.05]))] / _BINS
+        removed = earlier.facts["trained"] - counts.total()
         return {}, {
             "compared": counts.total(),
-            "drift": round(1 - float(median), 4),
-            "median_cosine": float(median),
-            "low_cosine": float(low),
+            "removed": removed,
+            "drift": round(1 - _quantile(counts + Counter({0: removed}), 0.5), 4),
+            "median_cosine": _quantile(counts, 0.5),
+            "low_cosine": _quantile(counts, 0.05),
             "same_space": vectors.space == earlier.facts["space"],
         }
 
-    return run.stage("drift", [vectors.manifest.key, earlier.key], build).facts
+    return run.stage("drift", [vectors.manifest.key, earlier.key], build, long=False).facts
+
+
+def _quantile(counts: Counter[int], share: float) -> float:
+    bins, sizes = np.array(sorted((counts or {0: 1}).items())).T
+    return float(bins[np.searchsorted(np.cumsum(sizes), sizes.sum() * share)] / _BINS)

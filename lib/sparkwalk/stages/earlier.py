@@ -1,6 +1,7 @@
 """Copy a published model, so that a warm start no longer depends on the folder that it came from."""
 
 from itertools import chain
+from typing import Any
 
 from sparkwalk.cluster.tasks import run_tasks
 from sparkwalk.errors import InputError
@@ -9,7 +10,7 @@ from sparkwalk.inputs.table import as_text
 from sparkwalk.kernels.runs import pieces
 from sparkwalk.stages.matching import FLOATS_PER_TASK
 from sparkwalk.stages.run import Run
-from sparkwalk.store.folder import Facts, Files, Manifest, RunFolder
+from sparkwalk.store.folder import Facts, Files, Manifest, RunFolder, key_of
 from sparkwalk.store.location import Location
 from sparkwalk.store.parts import from_matrix, read_matrix, row_groups, write_part
 from sparkwalk.store.published import publication, published
@@ -24,15 +25,22 @@ def read_earlier(run: Run, source: Source) -> Manifest:
     refuse_other_model(run, model.manifest.facts)
     # A retry of a run that refreshes its own folder must not start from what its first try published.
     if folder == run.folder and "earlier" in model.manifest.facts:
-        before = next(
-            report["facts"] for report in (publication(folder) or {})["reports"] if report["stage"] == "read"
-        )
-        now = next(report.facts for report in run.reports if report.stage == "read")
-        if before["content"] == now["content"] and (
-            same := folder.find(STAGE, model.manifest.facts["earlier"])
-        ):
+        retry = _recipe(publication(folder) or {}) == _recipe(run.account())
+        if retry and (same := folder.find(STAGE, model.manifest.facts["earlier"])):
             return run.reuse(same)
     return copy_model(run, model)
+
+
+def _recipe(account: dict[str, Any]) -> str:
+    """All that decides a model, but for its warm start."""
+    read = {
+        own["stage"]: own["facts"]["content"]
+        for own in account["reports"]
+        if own["stage"] in ("read", "read-features")
+    }
+    return key_of(
+        read, [account["settings"][name] for name in ("run", "graph", "walk", "samples", "train", "warm")]
+    )
 
 
 def refuse_other_model(run: Run, earlier: Facts) -> None:
@@ -71,9 +79,9 @@ def copy_model(run: Run, model: Vectors) -> Manifest:
             files[kind] = manifest.names[kind]
         kept = {
             name: manifest.facts[name]
-            for name in ("model", "dimensions", "space", "mean")
+            for name in ("model", "dimensions", "space", "mean", "saw_labels")
             if name in manifest.facts
         }
         return files, kept | {"trained": sum(counts)}
 
-    return run.stage(STAGE, [manifest.key], build)
+    return run.stage(STAGE, [manifest.key], build, long=False)

@@ -13,7 +13,7 @@ from sparkwalk.store.location import Location
 STAGES = ("partition", "walk", "sample", "train", "publish")
 
 
-def forecast(run: Run, edges: Facts, first: str, last: str) -> Forecast:
+def forecast(run: Run, edges: Facts, first: str, last: str, models: int = 1) -> Forecast:
     """For the stages from `first` to `last`, given what was read of the edges. The listener hears of it."""
     settings, offer = run.settings, run.offer()
     if settings.warm.start:
@@ -23,6 +23,7 @@ def forecast(run: Run, edges: Facts, first: str, last: str) -> Forecast:
         settings = replace(settings, cluster=replace(settings.cluster, workers=1))
     size = Size.about(edges["about_nodes"], edges["usable"], settings)
     costs = [cost for cost in stage_costs(size, settings, offer) if cost.stage in wanted]
+    costs = [cost._replace(seconds=models * cost.seconds, disk=models * cost.disk) for cost in costs]
     walks = any(cost.stage == "walk" for cost in costs)
     result = Forecast(
         size.nodes,

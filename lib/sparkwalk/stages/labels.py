@@ -39,7 +39,7 @@ def match_labels(run: Run, graph: Graph, labels: Manifest) -> Labels:
         (result,) = map_parts(joined.repartition(1), lambda batches: _write(batches, graph, folder))
         return result
 
-    return Labels(run.stage("labels", [graph.manifest.key, labels.facts["content"]], build))
+    return Labels(run.stage("labels", [graph.manifest.key, labels.facts["content"]], build, long=False))
 
 
 def _write(batches: Iterator[pa.RecordBatch], graph: Graph, folder: Location) -> tuple[Files, Facts]:

@@ -42,6 +42,22 @@ class Listener:
         pass
 
 
+class Unreported(Listener):
+    """Passes on the progress, and not the reports."""
+
+    def __init__(self, listener: Listener) -> None:
+        self._listener = listener
+
+    def expects(self, forecast: "Forecast") -> None:
+        self._listener.expects(forecast)
+
+    def started(self, stage: str) -> None:
+        self._listener.started(stage)
+
+    def advanced(self, stage: str, share: float) -> None:
+        self._listener.advanced(stage, share)
+
+
 @contextmanager
 def watch(folder: Location, files: int, tell: Callable[[float], None]) -> Iterator[None]:
     """Tasks have no line to the driver under Spark Connect, so it counts the files that they write."""

@@ -24,7 +24,6 @@ def check_destinations(run: Run) -> None:
 
 def publish(run: Run, vectors: Vectors, earlier: Manifest | None) -> None:
     """`earlier` is the warm start's model."""
-    run.before_work.clear()  # the long work is over
     _check_drift(run, vectors, earlier)
     manifest, destination = vectors.manifest, embeddings_of(run.folder)
     facts = {"path": str(destination), "rows": vectors.graph.nodes, "space": vectors.space}
@@ -60,7 +59,8 @@ def _check_drift(run: Run, vectors: Vectors, earlier: Manifest | None) -> None:
     if earlier:
         facts = measure_drift(run, vectors, earlier)
         if limit is not None and facts["drift"] > limit:
-            hint = "" if facts["same_space"] else " They are in another space: only --warm-start keeps it."
+            hint = f" {facts['removed']:,} nodes are gone." * (facts["removed"] > facts["compared"])
+            hint += " They are in another space: only --warm-start keeps it." * (not facts["same_space"])
             raise GateError(
                 f"The vectors have drifted by {facts['drift']:g}, more than --max-drift {limit:g}, "
                 f"and are not published.{hint}"

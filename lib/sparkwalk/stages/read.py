@@ -4,10 +4,11 @@ import os
 from dataclasses import replace
 
 from sparkwalk.inputs.edges import copy_edges, open_edges
-from sparkwalk.inputs.feature_forms import choose_form
+from sparkwalk.inputs.feature_forms import Form, choose_form
 from sparkwalk.inputs.features import copy_features, open_features
 from sparkwalk.inputs.labels import copy_labels, open_labels
 from sparkwalk.inputs.sources import Source
+from sparkwalk.inputs.table import Table
 from sparkwalk.settings import Settings
 from sparkwalk.stages.earlier import read_earlier
 from sparkwalk.stages.run import Run
@@ -45,10 +46,7 @@ def read_labels(run: Run, source: Source) -> Manifest:
 
 def read_features(run: Run, source: Source) -> Manifest:
     table = open_features(source, run.session, run.settings)
-    form = choose_form(table, run.settings)
-    return run.intake(
-        stage_of("features"), lambda folder: copy_features(run.spark, table, form, run.settings, folder)
-    )
+    return _take_features(run, "features", table, choose_form(table, run.settings))
 
 
 def read_initial(run: Run, source: Source) -> Manifest:
@@ -61,12 +59,19 @@ def read_initial(run: Run, source: Source) -> Manifest:
     form = choose_form(
         table, replace(plain, features=replace(plain.features, columns=columns, form="columns"))
     )
+    return _take_features(run, "initial", table, form)
+
+
+def _take_features(run: Run, name: str, table: Table, form: Form) -> Manifest:
+    """It notes what the table has seen, if its columns show it to be sparkwalk's own output."""
+    columns = set(table.header or [])
+    seen = {"saw_labels": "labels_seen" in columns, "saw_edges": {"vector", "trained"} <= columns}
 
     def build(folder: Location) -> tuple[Files, Facts]:
         files, facts = copy_features(run.spark, table, form, run.settings, folder)
-        return files, facts | {"saw_labels": "labels_seen" in (table.header or [])}
+        return files, facts | seen
 
-    return run.intake(stage_of("initial"), build)
+    return run.intake(stage_of(name), build)
 
 
 READERS = {

@@ -1,5 +1,6 @@
 """Take in a command's inputs: those that are given, and those that an earlier command recorded in `OUT`."""
 
+import json
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -19,7 +20,9 @@ from sparkwalk.stages.progress import StageReport
 from sparkwalk.stages.read import READERS, stage_of, survey_edges
 from sparkwalk.stages.run import Run
 from sparkwalk.stages.weigh import weigh_features
-from sparkwalk.store.folder import Manifest
+from sparkwalk.store.folder import Manifest, RunFolder
+from sparkwalk.store.location import Location
+from sparkwalk.store.published import published
 
 RECORDED = "recorded.json"
 
@@ -33,9 +36,12 @@ class Request:
     """Any of `edges`, `features`, `labels`, `initial` and `earlier`, to be read anew."""
     changes: Changes
     recorded_before: dict[str, Any] | None
+    own: Collection[str]
+    """The keys of the `changes` that are this command's, and not recorded ones."""
     flags: Collection[str]
-    """The keys that were given as arguments. A settings file may serve several commands; these are for this one."""
+    """Those that were given as arguments. A settings file may serve several commands; these are for this one."""
     taken_in: dict[str, Manifest] = field(default_factory=dict)
+    written: list[Any] = field(default_factory=list)
 
     @property
     def recorded(self) -> dict[str, Any]:
@@ -43,14 +49,57 @@ class Request:
         return ("edges" not in self.given and self.recorded_before) or {}
 
     def inputs(
-        self, record: bool, until: str = "train", lone_nodes: bool = True, labels: bool = False
+        self,
+        record: bool,
+        until: str = "train",
+        lone_nodes: bool = True,
+        labels: bool = False,
+        models: int = 1,
     ) -> Inputs:
         """Read what the model needs, and partition. With `record`, later commands go on from here.
 
-        `until` is the last stage to come. `lone_nodes` adds the ids that have features and are in no edge.
-        `labels` reads them for any model.
+        `until` is the last stage to come, of so many `models`. `lone_nodes` adds the ids that have features and are in
+        no edge. `labels` reads them for any model.
         """
-        run, settings, model = self.run, self.run.settings, self.run.settings.train.model
+        run, names = self.run, self._needed(labels)
+        read = {name: self.read(name) for name in names}
+        origins = [
+            set(read[name].facts["origins"]) if name in read else set() for name in ("features", "labels")
+        ]
+        if origins[0] & origins[1]:
+            raise InputError(
+                "The label column is one of the features, so the model would see the answers. "
+                "Give --features again, with --feature-columns."
+            )
+        run.before_work[:] = [partial(forecast, run, read["edges"].facts, last=until, models=models)]
+        if earlier := read.get("earlier"):
+            refuse_other_model(run, earlier.facts)
+        features, initial = (
+            weigh_features(run, read[name], earlier) if name in read else None
+            for name in ("features", "initial")
+        )
+        graph = partition(run, read["edges"], features if lone_nodes else None)
+        if record:
+            keys = {name: self.read(name).key for name in {*read, *self.given}}
+            entry = self.recorded | keys | {"settings": recordable(self.changes)}
+            self.written.append(json.loads(json.dumps(entry)))
+            run.folder.write(RECORDED, entry)
+        return Inputs(graph, features, read.get("labels"), initial, earlier, read["edges"])
+
+    def dry_run(self, until: str) -> Forecast:
+        """Reads the edges, and writes nothing."""
+        if "earlier" in self._needed(labels=False) and "earlier" in self.given:
+            refuse_other_model(
+                self.run, published(RunFolder(Location.of(str(self.given["earlier"])))).manifest.facts
+            )
+        facts = (
+            survey_edges(self.run, self.given["edges"]) if "edges" in self.given else self.read("edges").facts
+        )
+        return forecast(self.run, facts, "partition", until)
+
+    def _needed(self, labels: bool) -> list[str]:
+        """The inputs to read, each of which is at hand."""
+        settings, model = self.run.settings, self.run.settings.train.model
         needed = {
             "edges": True,
             "labels": labels or model == "hlane" or "labels" in self.given,
@@ -63,36 +112,7 @@ class Request:
             self.require(name, "Evaluating classes" if labels and name == "labels" else f"--model {model}")
         if settings.train.is_deep:
             require_torch(model)
-
-        read = {name: self.read(name) for name in names}
-        origins = [
-            set(read[name].facts["origins"]) if name in read else set() for name in ("features", "labels")
-        ]
-        if origins[0] & origins[1]:
-            raise InputError(
-                "The label column is one of the features, so the model would see the answers. "
-                "Give --features again, with --feature-columns."
-            )
-        run.before_work[:] = [partial(forecast, run, read["edges"].facts, last=until)]
-        if earlier := read.get("earlier"):
-            refuse_other_model(run, earlier.facts)
-        features, initial = (
-            weigh_features(run, read[name], earlier) if name in read else None
-            for name in ("features", "initial")
-        )
-        graph = partition(run, read["edges"], features if lone_nodes else None)
-        if record:
-            keys = {name: self.read(name).key for name in {*read, *self.given}}
-            run.folder.write(RECORDED, self.recorded | keys | {"settings": recordable(self.changes)})
-        return Inputs(graph, features, read.get("labels"), initial, earlier, read["edges"])
-
-    def dry_run(self, until: str) -> Forecast:
-        """Reads the edges, and writes nothing."""
-        self.require("edges", "")
-        facts = (
-            survey_edges(self.run, self.given["edges"]) if "edges" in self.given else self.read("edges").facts
-        )
-        return forecast(self.run, facts, "partition", until)
+        return names
 
     def require(self, name: str, user: str) -> None:
         if name not in self.given and name not in self.recorded:
@@ -120,7 +140,9 @@ class Request:
 
     def variant(self, changes: Changes) -> "Request":
         """The same inputs, under other settings."""
-        kept = without_model_settings(self.changes, changes)
+        kept = without_model_settings(self.changes, changes) | {
+            key: self.changes[key] for key in self.own if key != "warm.start"
+        }
         return replace(self, run=self.run.with_settings(resolve(changes, kept)), changes=kept | changes)
 
     def refuse(self, command: str, *keys: str) -> None:
@@ -134,6 +156,6 @@ class Request:
         try:
             yield
         except InputError:
-            if self.recorded_before is not None:
+            if self.recorded_before is not None and self.run.folder.read(RECORDED) in self.written:
                 self.run.folder.write(RECORDED, self.recorded_before)
             raise

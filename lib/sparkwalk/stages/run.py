@@ -15,7 +15,7 @@ from sparkwalk.cluster.resources import Resources, survey
 from sparkwalk.cluster.session import find_session
 from sparkwalk.errors import SparkwalkError
 from sparkwalk.settings import Settings
-from sparkwalk.stages.progress import Listener, StageReport, watch
+from sparkwalk.stages.progress import Listener, StageReport, Unreported, watch
 from sparkwalk.store.checkpoints import Checkpoints
 from sparkwalk.store.folder import MARK, Facts, Files, Manifest, RunFolder, key_of
 from sparkwalk.store.location import Location
@@ -35,7 +35,7 @@ class Run:
         self.offer: Callable[[], Resources] = cache(self._survey)
         self.reports: list[StageReport] = []
         self.before_work: list[Callable[[str], object]] = []
-        """Each is called once, with the name of the first stage that has to be built."""
+        """Each is called once, with the name of the first long stage that has to be built."""
 
     @property
     def spark(self) -> SparkSession:
@@ -48,17 +48,23 @@ class Run:
         other.settings = settings
         return other
 
+    def aside(self) -> "Run":
+        """For work whose stages are no part of this run's summary."""
+        other = copy.copy(self)
+        other.reports, other.listener = list(self.reports), Unreported(self.listener)
+        return other
+
     def account(self) -> dict[str, Any]:
         """What a result keeps of how it came about."""
         settings = {section: own for section, own in asdict(self.settings).items() if section != "cluster"}
         return {"time": time.time(), "settings": settings, "reports": list(map(asdict, self.reports))}
 
-    def stage(self, name: str, inputs: Any, build: Build) -> Manifest:
+    def stage(self, name: str, inputs: Any, build: Build, long: bool = True) -> Manifest:
         """The finished stage for these inputs, which are everything that decides its content."""
         key = key_of(name, inputs)
         if manifest := self.folder.find(name, key):
             return self.reuse(manifest)
-        while self.before_work:
+        while long and self.before_work:
             self.before_work.pop()(name)
         try:
             manifest = self._attempt(name, build, lambda _: key)

@@ -84,6 +84,7 @@ def train_gevi(
             stage.file(kind).copy(folder / stage.file(kind).name)
             files[kind] = stage.names[kind]
         facts |= {"dimensions": gevi.width(settings.model, settings.dimensions), "mean": mean.tolist()}
+        facts["saw_labels"] = basis[0].facts["saw_labels"]
         return files | {"centres": list(centres)}, facts
 
     return Vectors(run.stage("train", training.inputs, build), graph)

@@ -57,7 +57,7 @@ def weigh_features(run: Run, entries: Manifest, earlier: Manifest | None = None)
             "saw_labels": saw_labels,
         }
 
-    saw_labels = entries.facts.get("saw_labels", False)
+    saw_labels = entries.facts["saw_labels"] or bool(earlier and earlier.facts["saw_labels"])
     return run.stage("weigh", [entries.facts["content"], saw_labels, earlier and earlier.key], build)
 
 

@@ -86,7 +86,7 @@ class RunFolder:
         entry = self.read(f"stages/{stage}/{key}.json")
         if entry is None:
             return None
-        return Manifest(
+        manifest = Manifest(
             stage,
             key,
             self.location / "stages" / stage / entry["attempt"],
@@ -94,6 +94,8 @@ class RunFolder:
             entry["facts"],
             entry["seconds"],
         )
+        # Deleting a damaged attempt's folder is enough to have it built again.
+        return manifest if manifest.folder.exists() or not any(map(any, manifest.names.values())) else None
 
     def require(self, stage: str, key: str) -> Manifest:
         if manifest := self.find(stage, key):

@@ -56,7 +56,7 @@ def _opened(file: Location) -> Iterator[pa.NativeFile]:
         with file.fs.open_input_file(file.path) as stream:
             yield stream
     except (OSError, EOFError, ValueError, BadZipFile) as error:
-        holder = re.match(r".*/(stages|checkpoints)/[^/]+", str(file))
+        holder = re.match(r".*/(stages/[^/]+|checkpoints)/[^/]+", str(file))
         raise SparkwalkError(
             f"Cannot read {file}: {str(error).strip().rstrip('.')}. If every executor can reach that folder, the file "
             f"is damaged: delete {holder[0] if holder else file} and run again."

@@ -38,8 +38,14 @@ def check_replaceable(destination: Location, kind: str) -> None:
         nearest = nearest.parent
     if nearest.info().type == FileType.File:
         raise InputError(f"{nearest} is a file. Choose another place for the result.")
-    if kind != EMBEDDINGS and destination.name == EMBEDDINGS and (destination.parent / MARK).exists():
-        raise InputError(f"{destination} is for a run's vectors. Choose another place for the {kind}.")
+    holder = destination
+    while holder.inside:
+        reserved = holder.name in (EMBEDDINGS, "stages", "checkpoints", "metrics")
+        if reserved and kind != EMBEDDINGS and (holder.parent / MARK).exists():
+            raise InputError(
+                f"{holder} is for a run's vectors and stages. Choose another place for the {kind}."
+            )
+        holder = holder.parent
     foreign = set(destination.entries())
     if _RECEIPT in foreign:
         with suppress(FileNotFoundError):
