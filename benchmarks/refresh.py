@@ -86,7 +86,11 @@ class Series:
 
 
 def measure(dataset: Dataset, seed: int, nights: int) -> dict[tuple[str, int], float]:
-    series, folder, figures = Series(dataset, seed), WORK / "refresh", dict[tuple[str, int], float]()
+    series, folder, figures = (
+        Series(dataset, seed),
+        WORK / "refresh" / dataset.name,
+        dict[tuple[str, int], float](),
+    )
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     first = warm = series.embed(0, folder / "warm", seed=seed)[0]
@@ -127,15 +131,15 @@ def measure(dataset: Dataset, seed: int, nights: int) -> dict[tuple[str, int], f
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=5)
-    arguments, graphs = parser.parse_args(), ["blogcatalog", "pubmed"]
-    rows = defaultdict(list)
-    for graph in graphs:
-        seeds = [measure(DATASETS[graph], seed, NIGHTS) for seed in range(1, arguments.seeds + 1)]
+    parser.add_argument("graphs", nargs="*", default=["blogcatalog", "pubmed"])
+    for graph in parser.parse_args().graphs:
+        seeds, rows = [measure(DATASETS[graph], seed, NIGHTS) for seed in range(1, 6)], defaultdict(list)
         for name, night in seeds[0]:
             rows[name].append(with_spread([figures[name, night] for figures in seeds]))
-    header = ["", *(f"{graph}, night {night}" for graph in graphs for night in (1, NIGHTS))]
-    replace_section("refresh", "refresh", markdown(header, [[name, *cells] for name, cells in rows.items()]))
+        table = markdown(
+            [graph, "night 1", f"night {NIGHTS}"], [[name, *cells] for name, cells in rows.items()]
+        )
+        replace_section("refresh", graph, table)
 
 
 if __name__ == "__main__":

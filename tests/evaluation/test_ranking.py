@@ -43,7 +43,10 @@ def test_map_and_precision_equal_a_ranking_of_the_dense_matrix(tmp_path, out, mo
     scores[:150, :150] += 2 * true
     units = np.eye(graph.nodes, dtype=np.float32)
     found = ranking.score_ranking(
-        run, graph, holdout, Scorer("", lambda shard: scores[shard::4], lambda shard: units[shard::4])
+        run,
+        graph,
+        holdout,
+        Scorer("", lambda shard: scores[shard::4], lambda shard: units[shard::4], len(units)),
     )
     mean, precision = expected_scores(scores[:150, :150], true, allowed)
     assert (found["map"], found["precision_at"]) == (pytest.approx(mean), pytest.approx(precision))

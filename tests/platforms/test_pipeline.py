@@ -1,4 +1,4 @@
-"""The whole pipeline, briefly. `test_connect.py` and tests/installs run this file on other kinds of session."""
+"""The whole pipeline, briefly. tests/installs runs this file on each Spark, and through Spark Connect."""
 
 import hashlib
 import os

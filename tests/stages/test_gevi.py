@@ -7,7 +7,7 @@ from sklearn.preprocessing import normalize
 import sparkwalk
 from graphs import QUICK, ids_of, matrix_of, published, write_edges
 from sparkwalk import InputError
-from sparkwalk.stages import features as feature_stage
+from sparkwalk.stages import matching, spread
 from sparkwalk.stages.arguments import request
 from sparkwalk.store.location import Location
 from sparkwalk.store.parts import read_matrix
@@ -49,7 +49,7 @@ def test_phi_is_the_minimum_of_the_papers_loss(tmp_path, out, model):
     ids = ids_of(request(None, out).inputs(record=False).graph)
     phi, f = (
         read_matrix(Location.of(next(out.glob(f"stages/*/*/{name}-0000*"))))[np.argsort(ids)]
-        for name in ("centres", "features")
+        for name in ("centres", "contexts")
     )
     for node, own in samples.groupby("centre"):
         best = LogisticRegression(C=1e9, fit_intercept=False).fit(
@@ -72,7 +72,8 @@ def test_only_v2_pairs_a_position_with_itself(tmp_path, out, model, own_pairs):
 
 
 def test_missing_features_come_from_the_nearest_neighbours_that_have_them(tmp_path, out, monkeypatch):
-    monkeypatch.setattr(feature_stage, "FLOATS_PER_TASK", 8)
+    monkeypatch.setattr(spread, "FLOATS_PER_TASK", 8)
+    monkeypatch.setattr(matching, "FLOATS_PER_TASK", 8)
     edges = write_edges(
         tmp_path / "e.csv", [(0, 2, 1), (2, 1, 3), (2, 3, 9), (4, 3, 1), (5, 6, 1), (7, 7, 1)]
     )

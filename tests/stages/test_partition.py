@@ -10,7 +10,7 @@ from sparkwalk.stages import partition
 @pytest.mark.parametrize(
     "name", [int, lambda node: "zÉ北a😀\uffee"[node % 6] + str(node)], ids=["long", "text"]
 )
-def test_one_task_and_the_shuffle_both_give_networkx_s_graph(spark, tmp_path, monkeypatch, directed, name):
+def test_one_task_and_many_both_give_networkx_s_graph(spark, tmp_path, monkeypatch, directed, name):
     random = np.random.default_rng(0)
     ends, weights = random.zipf(1.4, (1500, 2)) % 90, random.choice([0, 0.1, 0.7, 1e-9, 3e7], 1500)
     rows = [(name(int(a)), name(int(b)), float(weight)) for (a, b), weight in zip(ends, weights)]
@@ -22,7 +22,7 @@ def test_one_task_and_the_shuffle_both_give_networkx_s_graph(spark, tmp_path, mo
     degree = expected.to_undirected().degree
 
     frame = spark.createDataFrame(rows, ["src", "dst", "weight"])
-    for rows_per_task in (10_000, 400):
+    for rows_per_task in (10_000, 100):
         monkeypatch.setattr(partition, "ROWS_PER_TASK", rows_per_task)
         _, graph = start(frame, tmp_path / f"out [{rows_per_task}] %41", directed=directed, shards=4)
         assert ids_of(graph) == sorted(expected, key=lambda node: (-degree[node], node))

@@ -7,8 +7,8 @@ import numpy as np
 from sparkwalk.models.grid import Schedule
 from sparkwalk.settings import Settings
 
-_OLD_RATE = 0.4
-_NEW_RATE = 1.5
+_OLD_RATE = 0.25
+_NEW_RATE = 1.75
 
 
 def shortened(settings: Settings, new_share: float) -> Settings:

@@ -12,6 +12,9 @@ from sparkwalk.cluster.shape import Shape, choose_shape
 from sparkwalk.settings import Settings, WalkSettings
 from sparkwalk.store.graph import Graph, default_shards
 
+ROWS_PER_TASK = 2_000_000
+"""Of the partition stage."""
+
 _PART_BYTES = 2**28
 _PAIRS_PER_DEEP_NODE = 1e5  # about the same work, for choosing threads and workers
 
@@ -97,7 +100,8 @@ def stage_costs(size: Size, settings: Settings, offer: Resources) -> list[Cost]:
 
 def _partition(size: Size, offer: Resources) -> Cost:
     memory = 200 * size.edges / size.shards * min(offer.executor_cores, size.shards)
-    disk = 10 * size.edges + 24 * size.nodes
+    exchanges = 100 * size.edges * (size.edges > ROWS_PER_TASK)
+    disk = 10 * size.edges + 24 * size.nodes + exchanges
     return Cost("partition", size.edges * _PER_EDGE / offer.cores, memory, disk, "raise --shards")
 
 

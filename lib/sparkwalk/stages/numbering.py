@@ -1,20 +1,23 @@
 """Number the nodes by falling degree, then by id, and put the edges into those numbers.
 
-There are two ways, with one result: Spark's shuffles, or Arrow within a single task, which spares a small graph
-several seconds of query planning. Both give *entries*: each row as seen from either end (`node, neighbour, weight,
-outward`), and the nodes (`node, id`).
+There are two ways, with one result: within a single task, or by exchanges among many. Both give the nodes (`node, id`)
+and the arcs, which are each row as seen from either end (`node, neighbour, weight, outward`).
 """
 
+import math
 from collections.abc import Iterator
-from itertools import accumulate
+from itertools import accumulate, chain
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from sparkwalk.cluster.tasks import map_parts, read_files
+from sparkwalk.cluster.tasks import map_parts, read_files, run_tasks
+from sparkwalk.inputs.content import hash_column
+from sparkwalk.store.exchange import gather, scatter
 from sparkwalk.store.location import Location
 from sparkwalk.store.parts import to_array, write_part
 
@@ -39,32 +42,120 @@ def number_in_memory(rows: pa.Table) -> tuple[pa.Table, pa.Table]:
     return pa.table({"node": number, "id": ids}), pa.table(arcs)
 
 
-def number_on_spark(rows: DataFrame, id_type: str, tasks: int, scratch: Location) -> tuple[DataFrame, int]:
-    """The nodes and arcs in one frame, where a node has no neighbour; and the count of nodes."""
-    arcs = rows.selectExpr(
-        "weight", "stack(2, source, target, true, target, source, false) AS (id, other, outward)"
-    )
-    degrees = arcs.groupBy("id").agg(F.expr("count(DISTINCT IF(weight > 0, other, NULL)) AS degree"))
+class Buckets(NamedTuple):
+    """The nodes and arcs, each in the bucket of its id's hash.
+
+    Exchanges go through files, and are joined by Arrow: Spark's own joins take over ten times as long.
+    """
+
+    total: int
+    scratch: Location
+    arcs: list[Location]
+    """`id, other, bucket, weight, outward`, where `bucket` is the other's."""
+    places: list[Location]
+    """`id, place`, for consecutive runs of the ranking."""
+    starts: list[int]
+
+    @property
+    def nodes(self) -> int:
+        return self.starts[-1]
+
+    def numbers(self, bucket: int) -> pa.Table:
+        runs = [gather([file], bucket) for file in self.places]
+        numbers = [(to_array(run["place"]) + start).astype(np.int32) for run, start in zip(runs, self.starts)]
+        return pa.table({"node": np.concatenate(numbers), "id": pa.concat_tables(runs)["id"]})
+
+
+def rank_nodes(rows: DataFrame, id_type: str, size: int, at_once: int, scratch: Location) -> Buckets:
+    """Of about `size` rows, of which a task holds `at_once`."""
+    spark, buckets = rows.sparkSession, min(2**14, math.ceil(2 * size / at_once))
+
+    def deal(batches: Iterator[pa.RecordBatch]) -> list[Location]:
+        files = []
+        for table in _tables(batches, at_once):
+            ends = [table[end].combine_chunks() for end in ("source", "target")]
+            homes = [(hash_column(ids) % np.uint64(buckets)).astype(np.int16) for ids in ends]
+            arcs = {
+                "id": pa.concat_arrays(ends),
+                "other": pa.concat_arrays(ends[::-1]),
+                "bucket": np.concatenate(homes[::-1]),
+                "weight": np.tile(table["weight"], 2),
+                "outward": np.repeat([True, False], len(table)),
+            }
+            files.append(scatter(scratch, pa.table(arcs), np.concatenate(homes), buckets))
+        return files
+
+    arcs = list(chain(*map_parts(rows, deal)))
+
+    def count_degrees(bucket: int) -> tuple[Location, int]:
+        own = gather(arcs, bucket, ["id", "other", "weight"])
+        ids, pairs = pc.unique(own["id"]), own.filter(pc.greater(own["weight"], 0))
+        distinct = pairs.group_by(["id", "other"], use_threads=False).aggregate([])["id"]
+        degree = np.bincount(to_array(pc.index_in(distinct, ids)).astype(np.int64), minlength=len(ids))
+        columns = {"id": ids, "degree": degree, "bucket": np.full(len(ids), bucket)}
+        return scratch / write_part(scratch, "degrees", [columns]), len(ids)
+
+    degrees, counts = zip(*run_tasks(spark, count_degrees, range(buckets)))
     order = [F.desc("degree"), F.asc("id")]
-    ranked = degrees.repartitionByRange(tasks, *order).sortWithinPartitions(*order)
+    nodes = read_files(spark, degrees, f"id {id_type}, degree bigint, bucket bigint")
+    ranked = nodes.repartitionByRange(math.ceil(sum(counts) / at_once), *order).sortWithinPartitions(*order)
 
-    def write(batches: Iterator[pa.RecordBatch]) -> tuple[str, int]:
-        count = 0
+    def place(batches: Iterator[pa.RecordBatch]) -> list[tuple[Location, int]]:
+        runs = (
+            run.append_column("place", pa.array(np.arange(len(run)))) for run in _tables(batches, at_once)
+        )
+        return [
+            (scatter(scratch, run.select(["id", "place"]), to_array(run["bucket"]), buckets), len(run))
+            for run in runs
+        ]
 
-        def placed() -> Iterator[dict[str, pa.Array]]:
-            nonlocal count
-            for batch in batches:
-                yield {"id": batch["id"], "part": batch["part"], "place": count + np.arange(len(batch))}
-                count += len(batch)
+    places, sizes = zip(*chain(*map_parts(ranked.select("id", "bucket"), place)))
+    return Buckets(buckets, scratch, arcs, list(places), list(accumulate(sizes, initial=0)))
 
-        return write_part(scratch, "numbers", placed()), count
 
-    names, counts = zip(*map_parts(ranked.select("id", F.spark_partition_id().alias("part")), write))
-    starts = ", ".join(f"{start}L" for start in accumulate(counts, initial=0))
-    files = [scratch / name for name in names if name]
-    places = read_files(rows.sparkSession, files, f"id {id_type}, part int, place bigint")
-    nodes = places.selectExpr("id", f"CAST(array({starts})[part] + place AS int) AS node")
-    others = nodes.selectExpr("id AS other", "node AS neighbour")
-    numbered = arcs.where("weight > 0").join(nodes, "id").join(others, "other")
-    entries = numbered.select("node", "neighbour", "weight", "outward")
-    return entries.unionByName(nodes, allowMissingColumns=True), sum(counts)
+def number_arcs(spark: SparkSession, buckets: Buckets, homes: int) -> tuple[list[Location], list[Location]]:
+    """Files to gather the nodes from, and the arcs, by `node % homes`."""
+
+    def numbered(ids: pa.ChunkedArray, nodes: pa.Table) -> np.ndarray:
+        return np.asarray(
+            to_array(nodes["node"])[to_array(pc.index_in(ids, nodes["id"].combine_chunks())).astype(np.int64)]
+        )
+
+    def turn_round(bucket: int) -> Location:
+        """Every arc has a twin the other way, so each bucket can tell the others their neighbours' numbers."""
+        own = gather(buckets.arcs, bucket)
+        own = own.filter(pc.greater(own["weight"], 0))
+        neighbour = numbered(own["id"], buckets.numbers(bucket))
+        arcs = {
+            "id": own["other"],
+            "neighbour": neighbour,
+            "weight": own["weight"],
+            "outward": pc.invert(own["outward"]),
+        }
+        return scatter(buckets.scratch, pa.table(arcs), to_array(own["bucket"]), buckets.total)
+
+    turned = run_tasks(spark, turn_round, range(buckets.total))
+    for file in buckets.arcs:
+        file.discard()
+
+    def send_home(bucket: int) -> tuple[Location, ...]:
+        own, nodes = gather(turned, bucket), buckets.numbers(bucket)
+        arcs = own.set_column(0, "node", pa.array(numbered(own["id"], nodes)))
+        return tuple(
+            scatter(buckets.scratch, rows, to_array(rows["node"]) % homes, homes) for rows in (nodes, arcs)
+        )
+
+    nodes, arcs = zip(*run_tasks(spark, send_home, range(buckets.total)))
+    return list(nodes), list(arcs)
+
+
+def _tables(batches: Iterator[pa.RecordBatch], rows: int) -> Iterator[pa.Table]:
+    """Each of at least so many rows, but for the last."""
+    held: list[pa.RecordBatch] = []
+    for batch in batches:
+        held.append(batch)
+        if sum(map(len, held)) >= rows:
+            yield pa.Table.from_batches(held)
+            held = []
+    if held:
+        yield pa.Table.from_batches(held)

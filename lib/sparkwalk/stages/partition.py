@@ -3,29 +3,30 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 
-from sparkwalk.cluster.tasks import map_groups, map_parts, numbered, read_files
+from sparkwalk.cluster.tasks import map_parts, numbered, read_files, run_tasks
 from sparkwalk.errors import InputError
 from sparkwalk.inputs.edges import edge_rows, read_edge_rows
 from sparkwalk.inputs.ids import id_as_text
 from sparkwalk.kernels.steps import Adjacency
 from sparkwalk.stages.component import largest_component
-from sparkwalk.stages.numbering import number_in_memory, number_on_spark
+from sparkwalk.stages.costs import ROWS_PER_TASK
+from sparkwalk.stages.numbering import number_arcs, number_in_memory, rank_nodes
 from sparkwalk.stages.run import Run
+from sparkwalk.store.exchange import gather, split_rows
 from sparkwalk.store.folder import Facts, Files, Manifest
 from sparkwalk.store.graph import Graph, default_shards, write_shard
 from sparkwalk.store.location import Location
-from sparkwalk.store.parts import split_rows, to_array
+from sparkwalk.store.parts import to_array
 from sparkwalk.store.sides import is_target, own_id_sql
 
 MAX_NODES = 2**31 - 1
-ROWS_PER_TASK = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -134,23 +135,27 @@ def partition_rows(run: Run, rows: EdgeRows) -> Graph:
 
         return map_parts(numbered(run.spark, 1) if read else rows.frame().coalesce(1), write)[0]
 
-    def by_shuffle(folder: Location) -> list[_Shard]:
-        tasks = math.ceil(rows.size / ROWS_PER_TASK)
-        entries, count = number_on_spark(rows.frame(), rows.id_type, tasks, folder / "numbers")
-        shards = shard_count(count)
+    def by_exchange(folder: Location) -> list[_Shard]:
+        buckets = rank_nodes(rows.frame(), rows.id_type, rows.size, ROWS_PER_TASK, folder / "exchange")
+        shards = shard_count(buckets.nodes)
+        homes = min(shards, 2 ** math.ceil(math.log2(buckets.total)))
+        run.listener.advanced("partition", 0.5)
+        files = number_arcs(run.spark, buckets, homes)
+        run.listener.advanced("partition", 0.8)
 
-        def write(_: int, table: pa.Table) -> _Shard:
-            is_node = pc.is_null(table["neighbour"])
-            nodes, arcs = table.filter(is_node), table.drop_columns("id").filter(pc.invert(is_node))
-            return _write_shard(nodes, arcs, folder, shards, kind)
+        def write(home: int) -> list[_Shard]:
+            nodes, arcs = (_by_shard(gather(own, home), shards) for own in files)
+            return [
+                _write_shard(*own, folder, shards, kind)
+                for own in islice(zip(nodes, arcs), home, None, homes)
+            ]
 
-        with run.watching("partition", folder, 2 * shards):
-            written = map_groups(entries, entries.node % shards, min(2 * tasks, 4 * shards), write)
-        (folder / "numbers").delete()
-        return written
+        written = run_tasks(run.spark, write, range(homes))
+        buckets.scratch.discard()
+        return list(chain(*zip(*written)))
 
     def build(folder: Location) -> tuple[Files, Facts]:
-        shards = (in_one_task if rows.size <= ROWS_PER_TASK else by_shuffle)(folder)
+        shards = (in_one_task if rows.size <= ROWS_PER_TASK else by_exchange)(folder)
         node_files, edge_files, nodes, linked, entries, arcs, targets = zip(*shards)
         return {"nodes": list(node_files), "edges": list(edge_files)}, {
             "nodes": sum(nodes),

@@ -22,9 +22,10 @@ from sparkwalk.stages.run import Run
 from sparkwalk.stages.tables import table_pieces
 from sparkwalk.stages.walkers import STEPS, Moved, Mover, put_steps, step_rows
 from sparkwalk.store.checkpoints import Checkpoints, Mark
+from sparkwalk.store.exchange import gather, scatter
 from sparkwalk.store.graph import Graph
 from sparkwalk.store.location import Location
-from sparkwalk.store.parts import read_part, split_rows, write_arrays, write_part
+from sparkwalk.store.parts import write_arrays, write_part
 from sparkwalk.store.walks import Layout
 
 WALKERS_AT_ONCE = 2**20
@@ -52,16 +53,15 @@ class _Exchange:
         if moved.steps and self.position == self.layout.length - 1:
             return [], steps
         parts = len(self.mover.tables)
-        groups = list(split_rows(moved.walkers, moved.bound_for % parts, parts))
-        return [
-            _Sent(write_part(self.outbox, "walkers", groups, compress=False), list(map(len, groups)))
-        ], steps
+        home = moved.bound_for % parts
+        file = scatter(self.outbox, moved.walkers, home, parts)
+        return [_Sent(file.name, np.bincount(home, minlength=parts).tolist())], steps
 
     def __call__(self, task: tuple[int, list[list[str]]]) -> list[tuple[list[_Sent], str]]:
         part, batches = task
-        steps, own = self.mover.load(part), range(part, part + 1)
-        waiting = (
-            pa.concat_tables(read_part(self.inbox / name, groups=own) for name in names) for names in batches
+        steps, waiting = (
+            self.mover.load(part),
+            (gather((self.inbox / name for name in names), part) for names in batches),
         )
         return [self.send(self.mover.move(steps, walkers, self.position)) for walkers in waiting]
 

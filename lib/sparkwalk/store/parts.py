@@ -74,12 +74,6 @@ def to_array(column: pa.ChunkedArray | pa.Array) -> np.ndarray:
     return np.require(np.asarray(column), requirements=["C", "W"])
 
 
-def split_rows(table: pa.Table, home: np.ndarray, homes: int) -> Iterator[pa.Table]:
-    """The rows of each of up to 32,767 homes, in their order."""
-    ends = np.cumsum(np.bincount(home, minlength=homes))
-    return map(table.take, np.split(np.argsort(home.astype(np.int16), kind="stable"), ends[:-1]))
-
-
 def from_matrix(matrix: np.ndarray) -> pa.Array:
     offsets = np.arange(len(matrix) + 1) * matrix.shape[1]
     return pa.ListArray.from_arrays(pa.array(offsets, pa.int32()), pa.array(matrix.ravel()))
