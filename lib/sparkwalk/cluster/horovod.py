@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import horovod.torch as hvd
@@ -19,11 +19,11 @@ class _Horovod:
         self.rank: int = hvd.rank()
         self.size: int = hvd.size()
 
-    def pass_on(self, shard: np.ndarray) -> None:
+    def pass_on(self, shard: np.ndarray) -> Callable[[], np.ndarray]:
         splits = torch.zeros(self.size, dtype=torch.int32)
         splits[self.rank - 1] = len(shard)
-        received, _ = hvd.alltoall(torch.from_numpy(shard), splits, name="shard")
-        shard[:] = received.numpy()
+        sending = hvd.alltoall_async(torch.from_numpy(shard), splits, name="shard")
+        return lambda: hvd.synchronize(sending)[0].numpy()
 
     def add_up(self, values: np.ndarray) -> np.ndarray:
         return np.asarray(hvd.allreduce(torch.from_numpy(values), op=hvd.Sum, name="sum").numpy())
@@ -77,6 +77,8 @@ def _environment(meeting: Meeting, port: int) -> dict[str, object]:
         "GLOO_RENDEZVOUS_ADDR": hosts[0],
         "GLOO_RENDEZVOUS_PORT": port,
         "GLOO_IFACE": meeting.interface,
+        # Milliseconds. Its thread talks to the others in every cycle, and so takes time from training.
+        "CYCLE_TIME": 4,
         # By default a stalled collective waits for ever.
         "GLOO_TIMEOUT_SECONDS": meeting.timeout,
         "STALL_CHECK_TIME_SECONDS": max(1, meeting.timeout // 2),

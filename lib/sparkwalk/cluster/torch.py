@@ -2,7 +2,7 @@
 
 import os
 import socket
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
@@ -19,12 +19,19 @@ class _Torch:
         self.rank: int = distributed.get_rank()
         self.size: int = distributed.get_world_size()
 
-    def pass_on(self, shard: np.ndarray) -> None:
-        sent, received = torch.from_numpy(shard), torch.from_numpy(np.empty_like(shard))
-        receiving = distributed.irecv(received, (self.rank + 1) % self.size)
-        distributed.send(sent, (self.rank - 1) % self.size)
-        receiving.wait()
-        shard[:] = received.numpy()
+    def pass_on(self, shard: np.ndarray) -> Callable[[], np.ndarray]:
+        received = np.empty_like(shard)
+        transfers = [
+            distributed.irecv(torch.from_numpy(received), (self.rank + 1) % self.size),
+            distributed.isend(torch.from_numpy(shard), (self.rank - 1) % self.size),
+        ]
+
+        def wait() -> np.ndarray:
+            for transfer in transfers:
+                transfer.wait()
+            return received
+
+        return wait
 
     def add_up(self, values: np.ndarray) -> np.ndarray:
         total = values.copy()

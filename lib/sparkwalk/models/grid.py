@@ -74,11 +74,9 @@ def train_grid(
         for side, saved in keeper.load(name):
             places[side][:] = saved
 
-    def train_round(run: range, rounds: Iterator[Round], turn: int, rate: float) -> None:
+    def train(run: range, pairs: Round, turn: int, rate: float) -> None:
         # The context shards lie in a ring of slots: the one that arrives takes the place of the one that left.
-        numbers, pairs = np.arange(run.start, run.stop), next(rounds)
-        if run.start == own.start and turn == shards // 2:
-            losses.extend(_loss(rows.centres[0], contexts[turn % len(own)], pairs, schedule.noise_weight))
+        numbers = np.arange(run.start, run.stop)
         train_blocks(
             rows.centres[run.start - own.start : run.stop - own.start],
             contexts,
@@ -94,6 +92,19 @@ def train_grid(
             tile_of(contexts),
         )
 
+    def train_round(run: range, rounds: Iterator[Round], turn: int, rate: float) -> None:
+        pairs, leaving = next(rounds), contexts[turn % len(own)]
+        if run.start == own.start and turn == shards // 2:
+            losses.extend(_loss(rows.centres[0], leaving, pairs, schedule.noise_weight))
+        if run.start > own.start or transport.size == 1:
+            return train(run, pairs, turn, rate)
+        # The first block's contexts travel while the others are trained.
+        train(run[:1], pairs, turn, rate)
+        arriving = transport.pass_on(leaving)
+        positive, negative = (side._replace(offsets=side.offsets[1:]) for side in pairs)
+        train(run[1:], (positive, negative), turn, rate)
+        leaving[:] = arriving()
+
     with ThreadPoolExecutor(max(1, len(runs) - 1)) as pool:
         for number in range(keeper.done // shards, samples.episodes):
             episode, start = samples.episode(number), max(0, keeper.done - number * shards)
@@ -107,7 +118,6 @@ def train_grid(
                 train_round(*first, turn, rate)
                 for future in pending:
                     future.result()
-                transport.pass_on(contexts[turn % len(own)])
                 progress((done + 1) / total)
             del episode, first, others  # their pairs must go before the next ones come
             _rotate(contexts, shards % len(own))

@@ -1,5 +1,6 @@
 """What a model needs from the other workers."""
 
+from collections.abc import Callable
 from typing import Protocol
 
 import numpy as np
@@ -9,8 +10,8 @@ class Transport(Protocol):
     rank: int
     size: int
 
-    def pass_on(self, shard: np.ndarray) -> None:
-        """Send `shard` to the rank below, in a ring, and overwrite it with what the rank above sends."""
+    def pass_on(self, shard: np.ndarray) -> Callable[[], np.ndarray]:
+        """Start to send `shard` to the rank below, in a ring. The function waits for what the rank above sends."""
 
     def add_up(self, values: np.ndarray) -> np.ndarray:
         """The sum of every rank's array."""
@@ -22,8 +23,8 @@ class Alone:
     rank = 0
     size = 1
 
-    def pass_on(self, shard: np.ndarray) -> None:
-        pass
+    def pass_on(self, shard: np.ndarray) -> Callable[[], np.ndarray]:
+        return lambda: shard
 
     def add_up(self, values: np.ndarray) -> np.ndarray:
         return values
