@@ -33,6 +33,14 @@ def _prefetch_row(rows: np.ndarray, row: int, width: tuple[bool, ...]) -> None:
         prefetch(rows, (row * len(width) + line) * LANES)
 
 
+@inner
+def _prefetch_centre(
+    rows: np.ndarray, centres: np.ndarray, entry: int, end: int, width: tuple[bool, ...]
+) -> None:
+    if entry + _AHEAD // 2 < end:
+        _prefetch_row(rows, centres[np.uint64(entry + _AHEAD // 2)], width)
+
+
 @kernel
 def train_blocks(
     centres: np.ndarray,
@@ -76,7 +84,8 @@ def train_blocks(
                 n_stop += 1
 
             if far:
-                _prefetch_row(x_rows, centre + 2, width)
+                _prefetch_centre(x_rows, positive.centre, p_stop, p_end, width)
+                _prefetch_centre(x_rows, negative.centre, n_stop, n_end, width)
             x_rate = x_rates[np.uint64(centre)]
             while p < p_stop or n < n_stop:
                 # Each batch takes positives and negatives in the proportion that is left.
