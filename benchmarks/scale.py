@@ -105,15 +105,13 @@ def caps() -> Iterator[list[str]]:
     ]
 
 
-def workers(rounds: int) -> Iterator[list[str]]:
-    out = FOLDER / "twitter"
+def workers() -> str:
+    out, seconds = FOLDER / "twitter", []
     sparkwalk.sample(DATASETS["twitter"].edges, out)
-    for number in range(rounds):
-        seconds = []
-        for count in (1, 2):
-            shutil.rmtree(out / "stages" / "train", ignore_errors=True)
-            seconds.append(sparkwalk.train(out, workers=count, threads=1).stages[-1].seconds)
-        yield [str(number + 1), *(f"{value:.1f}" for value in seconds), f"{seconds[0] / seconds[1]:.2f}"]
+    for count in (1, 2):
+        shutil.rmtree(out / "stages" / "train", ignore_errors=True)
+        seconds.append(sparkwalk.train(out, workers=count, threads=1).stages[-1].seconds)
+    return f"Training on twitter: {seconds[0]:.1f} s on one worker, {seconds[1]:.1f} s on two."
 
 
 def sdne() -> str:
@@ -145,10 +143,8 @@ def main() -> None:
             subprocess.run([sys.executable, "-m", "benchmarks.scale", part], check=True)
     elif parts == ["caps"]:
         print(markdown(["run", "needs (GB)", "each worker's cap (GB)", "it chose", "seconds"], caps()))
-    elif parts == ["workers"]:
-        print(markdown(["round", "one worker (s)", "two workers (s)", "ratio"], workers(2)))
-    elif parts in (["sdne"], ["links"]):
-        print(sdne() if parts == ["sdne"] else links())
+    elif simple := {"workers": workers, "sdne": sdne, "links": links}.get(parts[0]):
+        print(simple())
     else:
         stages(10**7, BRIEF) if parts == ["100m"] else stages(int(parts[0]), {})
 

@@ -97,7 +97,12 @@ def test_too_few_slots_are_an_error(submit, communities, out):
 
 
 def test_a_worker_that_is_lost_for_good_ends_in_an_error(cluster, submit, communities, out, reference):
-    options = SETTINGS | {"workers": 2, "transport": "torch", "checkpoint_interval": 0, "timeout": 4}
+    options = SETTINGS | {
+        "workers": 2,
+        "transport": "torch",
+        "checkpoint_interval": 0,
+        "timeout": 10,
+    }
     answer = submit("publish", communities[0], out, **options)
     await_file(out, "checkpoints/*/*.json", answer)
     cluster.processes[1].send_signal(signal.SIGSTOP)  # so that it starts no other executor
