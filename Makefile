@@ -57,8 +57,8 @@ $(VENV)/ivy/.ready: $(VENV)/.product
 	$(@D)/bin/python -m pip install --quiet apache-airflow-core==3.3.2 apache-airflow-providers-apache-spark==6.3.4
 	touch $@
 
-# PecanPy needs NumPy 1, and so an environment of its own.
+# PecanPy needs NumPy 1, and so the peers have an environment of their own.
 .venv-peers/.ready:
 	$(PYTHON) -m venv .venv-peers
-	.venv-peers/bin/python -m pip install --quiet pecanpy==2.0.9 'numpy<2'
+	.venv-peers/bin/python -m pip install --quiet pecanpy==2.0.9 ensmallen==0.8.100 'numpy<2'
 	touch $@

@@ -21,6 +21,7 @@ from pathlib import Path
 import psutil
 import pyspark
 
+from benchmarks.processes import kill_tree
 from sparkwalk.store.location import unique
 
 SPARK = Path(pyspark.__file__).parent
@@ -29,14 +30,6 @@ SPARK = Path(pyspark.__file__).parent
 def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as server:
         return int(server.getsockname()[1])
-
-
-def kill_tree(pid: int) -> None:
-    with suppress(psutil.NoSuchProcess):
-        processes = [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]
-        for process in processes:
-            with suppress(psutil.NoSuchProcess):
-                process.kill()
 
 
 def await_log(log: Path, text: str, process: "subprocess.Popen[bytes]") -> None:

@@ -8,6 +8,8 @@ import numpy as np
 
 from benchmarks.datasets import ROOT, WORK, Dataset
 from sparkwalk.evaluation.classes import by_ratio, score_classes, split
+from sparkwalk.evaluation.holdout import Holdout
+from sparkwalk.evaluation.links import score_links
 from sparkwalk.evaluation.results import Evaluation, Scores
 from sparkwalk.stages.arguments import request
 from sparkwalk.stages.labels import match_labels
@@ -58,6 +60,17 @@ def class_scores(run: Run, vectors: Vectors, dataset: Dataset) -> Scores:
         for ratio in ratios
     ]
     return Evaluation("classes", by_ratio(score_classes(run, vectors, labels, splits), ratios), {}, {}).means
+
+
+def headline_scores(
+    run: Run, vectors: Vectors, dataset: Dataset, holdout: Holdout | None
+) -> dict[str, float]:
+    """AUC on the holdout, if there is one; else F1 at 50% labelled."""
+    if holdout:
+        areas = score_links(run, holdout, vectors)[0]["auc"]
+        return {"best AUC": max(areas.values()), "Hadamard AUC": areas["hadamard"]}
+    scores = class_scores(run, vectors, dataset)
+    return {"Micro-F1": scores["micro_f1"]["0.5"], "Macro-F1": scores["macro_f1"]["0.5"]}
 
 
 def with_spread(values: Sequence[float], digits: int = 3) -> str:

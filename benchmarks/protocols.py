@@ -1,7 +1,6 @@
 """One method's figures on one graph for one seed, by each protocol that an experiment can name."""
 
 import gzip
-import time
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -11,6 +10,7 @@ import numpy as np
 from benchmarks.datasets import WORK, Dataset
 from benchmarks.harness import class_scores, start
 from benchmarks.methods import baseline, stacked_scores
+from benchmarks.processes import best_time
 from sparkwalk.evaluation.holdout import hold_out
 from sparkwalk.evaluation.links import HIDDEN_SHARE, score_links
 from sparkwalk.evaluation.protocols import evaluate_classes
@@ -102,14 +102,12 @@ PROTOCOLS: dict[str, Callable[[Trial], Scores]] = {
 
 
 def _walk_time(run: Run, graph: Graph) -> float:
-    """Of the kernel, on one core; the best of three."""
-    settings, times = run.settings.walk, []
+    """Of the kernel, on one core."""
+    settings = run.settings.walk
     steps, count = replicate(graph, str(settings.kind)), graph.linked * settings.per_node
-    for _ in range(3):
-        before = time.thread_time()
-        walk(steps, graph.linked, 0, count, settings.length, settings.p, settings.q, stream(0))
-        times.append(time.thread_time() - before)
-    return 1000 * min(times)
+    return 1000 * best_time(
+        lambda: walk(steps, graph.linked, 0, count, settings.length, settings.p, settings.q, stream(0))
+    )
 
 
 def _without_some_features(dataset: Dataset, share: float, seed: int) -> Dataset:

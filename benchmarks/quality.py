@@ -6,12 +6,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from benchmarks import word2vec
 from benchmarks.datasets import DATASETS, Dataset
-from benchmarks.harness import class_scores, markdown, peer_vectors, start, with_spread
+from benchmarks.harness import headline_scores, markdown, peer_vectors, start, with_spread
+from benchmarks.peers import word2vec
 from sparkwalk.cluster.machine import machine_cores
 from sparkwalk.evaluation.holdout import hold_out
-from sparkwalk.evaluation.links import HIDDEN_SHARE, score_links
+from sparkwalk.evaluation.links import HIDDEN_SHARE
 from sparkwalk.stages.pipeline import Inputs, learn
 from sparkwalk.stages.run import Run
 from sparkwalk.stages.walk import walk
@@ -38,15 +38,10 @@ def gensim_vectors(run: Run, graph: Graph) -> Vectors:
 def measure(dataset: Dataset, kind: str, seed: int) -> Iterator[dict[str, float]]:
     """sparkwalk's figures, then gensim's."""
     run, inputs = start(dataset, walk=kind, seed=seed)
-    graph = inputs.graph
-    for method in (lambda run, graph: learn(run, Inputs(graph)), gensim_vectors):
-        if dataset.label_file:
-            scores = class_scores(run, method(run, graph), dataset)
-            yield {"Micro-F1": scores["micro_f1"]["0.5"], "Macro-F1": scores["macro_f1"]["0.5"]}
-        else:
-            holdout = hold_out(run, graph, HIDDEN_SHARE, 0)
-            areas = score_links(run, holdout, method(run, holdout.kept(run)))[0]["auc"]
-            yield {"best AUC": max(areas.values()), "Hadamard AUC": areas["hadamard"]}
+    holdout = None if dataset.label_file else hold_out(run, inputs.graph, HIDDEN_SHARE, 0)
+    graph = holdout.kept(run) if holdout else inputs.graph
+    for vectors in (learn(run, Inputs(graph)), gensim_vectors(run, graph)):
+        yield headline_scores(run, vectors, dataset, holdout)
 
 
 def rows(graphs: list[str], seeds: int) -> Iterator[list[str]]:

@@ -8,7 +8,8 @@ import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from benchmarks.cluster import SPARK, await_log, free_port, kill_tree
+from benchmarks.cluster import SPARK, await_log, free_port
+from benchmarks.processes import kill_tree
 from pyarrow.fs import S3FileSystem
 
 ROOT = Path(__file__).resolve().parents[1]

@@ -8,7 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from benchmarks.cluster import Standalone, kill_tree
+from benchmarks.cluster import Standalone
+from benchmarks.processes import kill_tree
 
 import sparkwalk
 from graphs import QUICK, await_file, published
