@@ -60,6 +60,7 @@ def test_every_form_gives_the_same_bits(reduced, spark, tmp_path):
         "named rows": reduced(
             [(node, f"word {column}", value) for node, column, value in LONG[::-1]], "node,term,count"
         ),
+        "rows in another order": reduced([row[::-1] for row in LONG], "value,feature,id"),
         "LINQS": reduced([(*row, row[0] % 2) for row in WIDE], name="x.content"),
         "wider": reduced([("x", *row, 7) for row in WIDE], f"name,id,{NAMES},label", feature_columns="w*"),
         "positions": reduced([(*row, 7) for row in WIDE], feature_columns="2-12,13"),

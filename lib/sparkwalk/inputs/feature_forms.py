@@ -50,6 +50,10 @@ def choose_form(table: Table, settings: Settings) -> Form:
     if not chosen:
         raise InputError(f"{table.name} has {describe(table)}, and so no features.")
 
+    if len(chosen) == 2 and all(
+        word(name_of(table, index)) in names for index, names in zip(chosen, (_VALUES, FEATURE_KEYS))
+    ):
+        chosen.reverse()
     kinds = {index: _kind(table, index) for index in chosen}
     if features.form == "rows" or (features.form is None and _has_row_per_feature(table, identifier, kinds)):
         if len(chosen) != 2:

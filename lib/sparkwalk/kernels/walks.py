@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparkwalk.kernels.compiler import choose, inner, kernel
+from sparkwalk.kernels.compiler import choose, inner, kernel, prefetch
 from sparkwalk.kernels.random import bits, shuffled, uniform
 from sparkwalk.kernels.search import locate
 
@@ -14,7 +14,7 @@ END = -1
 TRIES = 64
 TAKEN, REFUSED, DOUBTFUL = range(3)
 
-_ABREAST = 32
+_ABREAST = 64
 
 
 class Steps(NamedTuple):
@@ -44,12 +44,47 @@ def walk_key(number: int, key: np.uint64) -> np.uint64:
 
 
 @inner
-def step(steps: Steps, row: int, number: float) -> int:
-    """The whole part of the scaled number picks the entry, and its fraction tosses the coin."""
+def _pick(steps: Steps, row: int, number: float) -> tuple[int, float]:
+    """The whole part of the scaled number picks the entry, and its fraction is the coin."""
     scaled = number * steps.size[np.uint64(row)]
     whole = np.int64(scaled)
-    entry = np.uint64(steps.start[np.uint64(row)] + whole)
-    return choose(scaled - whole < steps.keep[entry], steps.target[entry], steps.other[entry])
+    return steps.start[np.uint64(row)] + whole, scaled - whole
+
+
+@inner
+def _toss(steps: Steps, entry: int, coin: float) -> int:
+    at = np.uint64(entry)
+    return choose(coin < steps.keep[at], steps.target[at], steps.other[at])
+
+
+@inner
+def step(steps: Steps, row: int, number: float) -> int:
+    entry, coin = _pick(steps, row, number)
+    return _toss(steps, entry, coin)
+
+
+@inner
+def _goes_on(steps: Steps, node: int) -> bool:
+    return node != END and not steps.dead_end[np.uint64(node)]
+
+
+@inner
+def _step_abreast(
+    steps: Steps, nodes: np.ndarray, keys: np.ndarray, position: int, entries: np.ndarray, coins: np.ndarray
+) -> None:
+    """`step` for several walks, in three loops: the first is vectorised, and the second's cache misses overlap."""
+    for i in range(len(nodes)):
+        coins[i] = uniform(keys[i], position)
+    for i in range(len(nodes)):
+        entries[i] = END
+        if _goes_on(steps, nodes[i]):
+            entry, coins[i] = _pick(steps, nodes[i], coins[i])
+            entries[i] = entry
+            prefetch(steps.keep, entry)
+            prefetch(steps.target, entry)
+            prefetch(steps.other, entry)
+    for i in range(len(nodes)):
+        nodes[i] = END if entries[i] == END else _toss(steps, entries[i], coins[i])
 
 
 @inner
@@ -133,25 +168,22 @@ def walk(
 ) -> np.ndarray:
     """Walks `first` to `stop`, one in each row, on the tables of all nodes. They are shuffled as they are made."""
     walks = np.empty((stop - first, length), np.int32)
-    keys, nodes = np.empty(_ABREAST, np.uint64), np.empty(_ABREAST, np.int32)
-    # Several walks advance abreast, so that their cache misses overlap.
+    keys, entries, coins = np.empty(_ABREAST, np.uint64), np.empty(_ABREAST, np.int64), np.empty(_ABREAST)
     for top in range(0, len(walks), _ABREAST):
         abreast = walks[top : top + _ABREAST]
+        nodes = np.empty(len(abreast), np.int32)
         for i in range(len(abreast)):
             keys[i] = walk_key(first + top + i, key)
             nodes[i] = abreast[i, 0] = start_of(first + top + i, starts, key)
         for position in range(1, length):
-            plain = position == 1 or (p == 1 and q == 1)
-            for i in range(len(abreast)):
-                node = nodes[i]
-                if node == END or steps.dead_end[np.uint64(node)]:
-                    nodes[i] = END
-                elif plain:
-                    nodes[i] = step(steps, node, uniform(keys[i], position))
-                else:
-                    nodes[i] = _biased_step(
-                        steps, abreast[i, position - 2], node, p, q, bits(keys[i], position)
-                    )
+            if position == 1 or (p == 1 and q == 1):
+                _step_abreast(steps, nodes, keys, position, entries, coins)
+            else:
+                for i in range(len(nodes)):
+                    previous, step_key = abreast[i, position - 2], bits(keys[i], position)
+                    going = _goes_on(steps, nodes[i])
+                    nodes[i] = _biased_step(steps, previous, nodes[i], p, q, step_key) if going else END
+            for i in range(len(nodes)):
                 abreast[i, position] = nodes[i]
         for i in range(len(abreast)):
             node = abreast[i, 0]
