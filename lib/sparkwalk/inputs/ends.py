@@ -88,7 +88,7 @@ def choose_ends(table: Table, settings: EdgeSettings) -> Ends:
 
 
 def _refuse_respelled_ids(table: Table, source: int, target: int, bipartite: bool) -> None:
-    """A spreadsheet rounds long ids, which merges nodes. pandas gives a column with a gap a point, which splits them."""
+    """A spreadsheet rounds long ids, and so merges nodes. pandas adds `.0` in a column with a gap, and splits them."""
     columns = [[row[end] for row in table.sample if row[end]] for end in (source, target)]
 
     def all_match(ids: list[str], pattern: str) -> bool:
