@@ -15,7 +15,7 @@ demo: java $(VENV)/.product
 	$(BIN)/sparkwalk evaluate classes runs/demo --labels runs/sample/labels.csv
 
 test: java lint $(SERVICES)
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 test-installs: java $(VENV)/.development
 	$(BIN)/pytest tests/installs

@@ -21,6 +21,11 @@ settings.load_profile("seeded")
 ROOT = Path(__file__).resolve().parents[1]
 
 
+def pytest_collection_modifyitems(items):
+    """The longest files go first, so that no core idles at the end."""
+    items.sort(key=lambda item: item.path.stem not in ("test_airflow", "test_standalone", "test_faults"))
+
+
 @pytest.fixture(scope="session", autouse=True)
 def spark(tmp_path_factory):
     """One real session for all tests, with slots for three workers, and the jars that `make test` has fetched."""

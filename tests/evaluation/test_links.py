@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 import sparkwalk
 from graphs import QUICK, arcs_of, ids_of, matrix_of, planted, published, snapshot, start, write_edges
 from sparkwalk import InputError
-from sparkwalk.evaluation import blocks, holdout, sums
+from sparkwalk.evaluation import blocks, holdout, links, sums
 from sparkwalk.evaluation.links import score_links
 from sparkwalk.stages.pipeline import Inputs, learn
 
@@ -68,6 +68,7 @@ def test_scores_equal_scikit_learns_on_an_embedding_of_the_kept_edges_alone(
     if spread:
         monkeypatch.setattr(sums, "TASK_BYTES", 0)
         monkeypatch.setattr(blocks, "NODES_PER_BAND", 150)
+        monkeypatch.setattr(links, "OPERATORS", {"l2": links.OPERATORS["l2"]})  # each takes dozens of jobs
     run, held, rows = split_of(communities[0], out)
     found, _ = score_links(run, held, learn(run, Inputs(held.kept(run))))
 
@@ -76,13 +77,9 @@ def test_scores_equal_scikit_learns_on_an_embedding_of_the_kept_edges_alone(
     vectors = matrix_of(published(tmp_path / "kept"))
     assert sorted(ids_of(held.kept(run))) == list(range(300))
     x, y, test, edge = vectors[rows["source"]], vectors[rows["target"]], rows["test"], rows["edge"]
-    for name, features in {
-        "hadamard": x * y,
-        "average": (x + y) / 2,
-        "l1": abs(x - y),
-        "l2": (x - y) ** 2,
-    }.items():
-        features = features - features[~test].mean(axis=0)
+    formulas = {"hadamard": x * y, "average": (x + y) / 2, "l1": abs(x - y), "l2": (x - y) ** 2}
+    for name in ["l2"] if spread else formulas:
+        features = formulas[name] - formulas[name][~test].mean(axis=0)
         features *= 3 / np.sqrt((features[~test] ** 2).sum(axis=1).mean())
         model = LogisticRegression(tol=1e-8, max_iter=1000).fit(features[~test], edge[~test])
         expected = roc_auc_score(edge[test], model.decision_function(features[test]))

@@ -177,6 +177,25 @@ def test_runs_on_one_folder_never_mix(spark, communities, tmp_path, out):
     )
 
 
+@pytest.mark.parametrize(("route", "step"), [("partitioned", 3), ("replicated", 21)])
+def test_a_run_goes_on_when_another_deletes_the_checkpoint_that_it_chose(
+    communities, out, reference, monkeypatch, request, route, step
+):
+    class Overtaken(Checkpoints):
+        def note(self, mark):
+            if mark.attempt:
+                for end in ("", ".json"):
+                    os.rename(f"{self.place(mark)}{end}", f"{self.place(mark._replace(attempt=0))}{end}")
+            return super().note(mark)
+
+    failing_at(step, lose_the_machine, monkeypatch, request)
+    with pytest.raises(SparkwalkError, match="the machine was lost"):
+        sparkwalk.embed(communities[0], out, checkpoint_interval=0, route=route, **SETTINGS)
+    monkeypatch.setattr(run, "Checkpoints", Overtaken)
+    sparkwalk.embed(out)
+    assert published(out).equals(reference)
+
+
 def test_clean_keeps_the_model_the_inputs_and_the_users_files(communities, out):
     sparkwalk.embed(communities[0], out, seed=1, **SETTINGS)
     sparkwalk.embed(out, seed=0)

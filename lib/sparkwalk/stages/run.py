@@ -66,14 +66,18 @@ class Run:
             return self.reuse(manifest)
         while long and self.before_work:
             self.before_work.pop()(name)
-        try:
-            manifest = self._attempt(name, build, lambda _: key)
-        except SparkwalkError:
-            # Another run may have finished the stage, and cleared away the checkpoints that both were using.
-            if not (finished := self.folder.find(name, key)):
-                raise
-            manifest = self.reuse(finished)
-        self.folder.checkpoints(key).discard()
+        checkpoints = self.checkpoints(name, inputs)
+        while not manifest:
+            before = checkpoints.marks()
+            try:
+                manifest = self._attempt(name, build, lambda _: key)
+            except (SparkwalkError, FileNotFoundError) as error:
+                # Another run of this stage deletes the checkpoints that it has passed, and all when it is done.
+                if manifest := self.folder.find(name, key):
+                    self.reuse(manifest)
+                elif key not in str(error) or checkpoints.marks() == before:
+                    raise
+        checkpoints.folder.discard()
         return manifest
 
     def checkpoints(self, name: str, inputs: Any) -> Checkpoints:

@@ -25,10 +25,13 @@ class Checkpoints:
         self._kept: list[Mark] = []
         self._saved = self._asked = 0.0
 
+    def marks(self) -> list[Mark]:
+        names = (name.removesuffix(".json") for name in self.folder.entries() if name.endswith(".json"))
+        return sorted(Mark(*map(int, name.split("-"))) for name in names)
+
     def resume(self) -> Mark:
         """The latest checkpoint, or step 0. The interval counts from now."""
-        names = (name.removesuffix(".json") for name in self.folder.entries() if name.endswith(".json"))
-        self._kept = sorted(Mark(*map(int, name.split("-"))) for name in names)[-1:]
+        self._kept = self.marks()[-1:]
         self._saved = self._asked = time.monotonic()
         return max(self._kept, default=Mark(0, 0))
 
