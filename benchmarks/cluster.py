@@ -82,7 +82,8 @@ class Standalone:
 
     def on(self, member: int, *command: object) -> list[str]:
         """The command, as run on a member's machine."""
-        inside = ["ip", "netns", "exec", f"{self._name}-{member}"] * self.namespaces
+        # `ip netns exec` would hide the cgroups, from which an executor learns its memory.
+        inside = ["nsenter", f"--net=/run/netns/{self._name}-{member}"] * self.namespaces
         return [
             *inside,
             "env",

@@ -33,7 +33,7 @@ def measure(*command: object, limit: float | None = None) -> Measured:
         output.seek(0)
         errors.seek(0)
         if process.returncode and not stopped:
-            raise RuntimeError(f"{command} failed:\n{errors.read()[-3000:]}")
+            raise RuntimeError(f"{command} failed:\n{output.read()[-2000:]}{errors.read()[-2000:]}")
         return Measured(seconds, peak / 1e9, output.read(), stopped)
 
 

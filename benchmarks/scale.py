@@ -16,6 +16,7 @@ from benchmarks.datasets import DATASETS, ROOT, WORK
 from benchmarks.harness import markdown
 from benchmarks.processes import measure, tree_memory
 from benchmarks.synthetic import power_law
+from sparkwalk.store.location import unique
 
 FOLDER = WORK / "scale"
 BRIEF = {"walks_per_node": 1, "walk_length": 20, "dimensions": 64}
@@ -85,16 +86,16 @@ def caps() -> Iterator[list[str]]:
     shutil.rmtree(out, ignore_errors=True)
     short = ["--walks-per-node", 1, "--walk-length", 5]
     measure(sys.executable, "-m", "sparkwalk", "partition", power_law(FOLDER, 10**6)[0], out)
-    train = capped(2, 4, "embed", out, *short, "--dimensions", 512, "--episodes", 2)["train"]
+    train = capped(2.5, 4, "embed", out, *short, "--dimensions", 512, "--episodes", 2)["train"]
     yield [
         "training, 1,000,000 nodes × 512",
         "4.1",
-        "2",
+        "2.5",
         f"{train['facts']['workers']} workers",
         f"{train['seconds']:.0f}",
     ]
 
-    shutil.rmtree(FOLDER / "run-10000000" / "stages" / "walk")
+    shutil.rmtree(FOLDER / "run-10000000" / "stages" / "walk", ignore_errors=True)
     walk = capped(1.5, 2, "walk", FOLDER / "run-10000000", *short)["walk"]
     yield [
         "walks, 100,000,000 edges",
@@ -106,12 +107,22 @@ def caps() -> Iterator[list[str]]:
 
 
 def workers() -> str:
-    out, seconds = FOLDER / "twitter", []
+    """Two threads of one worker pass nothing on, and so show what the machine's second core is worth."""
+    out, rows = FOLDER / "twitter", []
+    for transport in ("horovod", "torch"):  # so that neither pays for reading PyTorch from the disk
+        sparkwalk.train(DATASETS["usair"].edges, FOLDER / unique(), workers=2, transport=transport)
     sparkwalk.sample(DATASETS["twitter"].edges, out)
-    for count in (1, 2):
+    shapes: dict[str, dict[str, Any]] = {
+        "one worker": {"workers": 1, "threads": 1},
+        "two workers, by Horovod": {"workers": 2, "threads": 1, "transport": "horovod"},
+        "two workers, by torch.distributed": {"workers": 2, "threads": 1, "transport": "torch"},
+        "one worker, with two threads": {"workers": 1, "threads": 2},
+    }
+    for title, shape in shapes.items():
         shutil.rmtree(out / "stages" / "train", ignore_errors=True)
-        seconds.append(sparkwalk.train(out, workers=count, threads=1).stages[-1].seconds)
-    return f"Training on twitter: {seconds[0]:.1f} s on one worker, {seconds[1]:.1f} s on two."
+        rows.append((title, sparkwalk.train(out, **shape).stages[-1].seconds))
+    cells = ([title, f"{seconds:.1f}", f"{rows[0][1] / seconds:.2f}"] for title, seconds in rows)
+    return markdown(["training on twitter", "seconds", "speed-up"], cells)
 
 
 def sdne() -> str:

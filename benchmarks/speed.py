@@ -9,6 +9,7 @@ import sys
 from collections.abc import Callable
 from functools import cached_property
 from itertools import product
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -61,10 +62,11 @@ class Contest:
     def peer(self, python: object, module: str, *arguments: object) -> list[object]:
         return [python, "-m", f"benchmarks.peers.{module}", json.dumps(self.trial), *arguments]
 
-    def sparkwalk(self, seed: int, *options: object) -> Result:
+    def sparkwalk(self, seed: int, config: Path | None = None) -> Result:
         out, trial = self.folder / unique(), self.trial
         budget = ["--walks-per-node", trial.walks_per_node, "--walk-length", trial.walk_length]
-        command = ["embed", trial.file("edges.tsv"), out, "--walk", "rw", "--seed", seed, *budget, *options]
+        command = ["embed", trial.file("edges.tsv"), out, "--seed", seed]
+        command += ["--config", config] if config else ["--walk", "rw", *budget]
         taken = measure(sys.executable, "-m", "sparkwalk", *command, "--json")
         stages = {report["stage"]: report["seconds"] for report in json.loads(taken.output)["stages"]}
         rows = pd.read_parquet(out / "embeddings")
@@ -156,6 +158,7 @@ def main() -> None:
     parser.add_argument(
         "--patience", type=float, help="Stop GRAPE and Spark's two at this multiple of our time."
     )
+    parser.add_argument("--config", type=Path, help="Also run sparkwalk with these settings, for five seeds.")
     arguments = parser.parse_args()
     subprocess.run(["make", "--silent", ".venv-peers/.ready", ".venv/ivy/.ready"], check=True)
     for name in arguments.graphs:
@@ -166,6 +169,9 @@ def main() -> None:
                 limit = arguments.patience and arguments.patience * ours.whole
                 results.setdefault(peer, []).append(contest.other(peer, seed, limit))
                 print(peer, results[peer][-1], file=sys.stderr, flush=True)
+        if arguments.config:
+            title = f"sparkwalk, {arguments.config.name}"
+            results[title] = [contest.sparkwalk(seed, arguments.config) for seed in range(1, 6)]
         print(table(name, results), end="\n\n", flush=True)
 
 

@@ -18,6 +18,8 @@ from sparkwalk.store.location import Location
 _PROBES = 16
 _JVM_BYTES = 2**29
 """The least that a JVM keeps from Python."""
+_LIBRARY_BYTES = 2**29
+"""What Python takes before any data, with PyTorch."""
 _REGISTRATION_SECONDS = 20
 
 
@@ -30,7 +32,7 @@ class Resources:
     """How many tasks can run at once; None where the session cannot tell."""
     dynamic: bool
     memory: float
-    """Bytes that the Python tasks of one executor may use together."""
+    """Bytes of data that the Python tasks of one executor may hold together."""
     scratch: float
     """Free bytes on an executor's own disk."""
 
@@ -72,7 +74,7 @@ def survey(spark: SparkSession, settings: ClusterSettings, mark: Location | None
         total and total // task_cpus,
         dynamic,
         # A heap is seldom full while Python is busy, and may have been set with no thought of Python.
-        settings.memory * 1e9 if settings.memory else max(memory - heap, memory / 4),
+        settings.memory * 1e9 if settings.memory else max(memory - heap - _LIBRARY_BYTES, memory / 4),
         min(machine.free_disk for machine in machines),
     )
 

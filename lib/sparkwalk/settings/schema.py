@@ -294,7 +294,7 @@ class ClusterSettings:
     memory: float | None = _setting(
         None,
         POSITIVE,
-        "GB that Python may use on each executor. By default the machine's or container's, less the JVM's.",
+        "GB for data on each executor. By default the machine's or container's, less the JVM's and the libraries'.",
         "worker_memory",
     )
     pair_memory: int = _setting(512, whole(1, 2**20), "MiB of expanded pairs that a thread may hold.")

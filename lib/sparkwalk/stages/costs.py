@@ -19,10 +19,11 @@ _PART_BYTES = 2**28
 _PAIRS_PER_DEEP_NODE = 1e5  # about the same work, for choosing threads and workers
 
 # Seconds of one core.
-_PER_EDGE = 5e-6
+_PER_EDGE, _PER_TABLED_EDGE = 3.5e-6, 1.6e-7
 _PER_STEP = 3e-8
 _PER_EXCHANGED_STEP = 2e-7
-_PER_PAIR, _PER_PAIR_DIMENSION = 8e-9, 1e-10
+_PER_PAIR, _PER_PAIR_DIMENSION = 5e-9, 6.5e-11
+_PER_FETCHED_FLOAT, _PER_MEETING = 8.3e-10, 4.4e-9
 _PER_OPERATION = 4e-11
 # Seconds, however many cores.
 _PER_STAGE, _PER_EXCHANGE = 1.0, 0.3
@@ -93,7 +94,7 @@ def stage_costs(size: Size, settings: Settings, offer: Resources) -> list[Cost]:
     if model == "hlane":
         initial = replace(settings, train=replace(settings.train, model=settings.hlane.initial))
         walking = stage_costs(size, initial, offer)[1:-1] if settings.hlane.initial_is_model else []
-    publishing = Cost("publish", vectors / 1e9, 0, vectors * (1 + (model == "gevi-v1")), "")
+    publishing = Cost("publish", vectors / 2e9, 0, vectors * (1 + (model == "gevi-v1")), "")
     costs = [_partition(size, offer), *walking, learning, publishing]
     return [cost._replace(seconds=cost.seconds + _PER_STAGE) for cost in costs]
 
@@ -114,14 +115,13 @@ def _walk(size: Size, settings: Settings, offer: Resources) -> Cost:
         return Cost(
             "walk", seconds, memory, 12 * steps + tables, "raise --shards, or give each executor fewer cores"
         )
-    return Cost(
-        "walk", tries**2 * steps * _PER_STEP / offer.cores, tables, 4 * steps, "use --route partitioned"
-    )
+    seconds = size.edges * _PER_TABLED_EDGE + tries**2 * steps * _PER_STEP / offer.cores
+    return Cost("walk", seconds, tables, 4 * steps, "use --route partitioned")
 
 
 def _sample(size: Size, settings: Settings, offer: Resources) -> Cost:
     stored = _pairs(size, settings) * settings.samples.store
-    seconds = (_steps(size, settings) * _PER_STEP / 4 + stored * 4 * _PER_PAIR) / offer.cores
+    seconds = (_steps(size, settings) * _PER_STEP / 4 + stored * 6 * _PER_PAIR) / offer.cores
     memory = 8 * size.nodes * offer.executor_cores
     return Cost("sample", seconds, memory, 12 * size.nodes + 5 * stored, "give each executor fewer cores")
 
@@ -133,7 +133,7 @@ def _grid(size: Size, settings: Settings, offer: Resources) -> Cost:
         2 * _vector_bytes(size, settings),
     )
     busy = min(shape.workers * shape.threads, size.shards, offer.cores)
-    seconds = _pairs(size, settings) * (_PER_PAIR + _PER_PAIR_DIMENSION * settings.train.dimensions) / busy
+    seconds = _grid_work(size, settings) / busy
 
     visits = _steps(size, settings) / samples.episodes
     episode = 0 if samples.store else visits * (4 + 12 / shape.workers)
@@ -149,6 +149,15 @@ def _grid(size: Size, settings: Settings, offer: Resources) -> Cost:
     )[1]
     checkpoints = min(3, seconds // max(1, settings.cluster.checkpoint_interval))
     return Cost("train", seconds, memory, model * (1 + checkpoints), remedy)
+
+
+def _grid_work(size: Size, settings: Settings) -> float:
+    """In each episode a node meets every shard, and its two rows come from memory if it has a pair there."""
+    pairs, dimensions = _pairs(size, settings), settings.train.dimensions
+    meetings = settings.samples.episodes * size.shards * size.nodes
+    fetched = 2 * dimensions * meetings * -math.expm1(-pairs / meetings)
+    arithmetic = pairs * (_PER_PAIR + _PER_PAIR_DIMENSION * dimensions)
+    return arithmetic + fetched * _PER_FETCHED_FLOAT + meetings * _PER_MEETING
 
 
 def _deep(size: Size, settings: Settings, offer: Resources) -> Cost:
