@@ -84,7 +84,7 @@ def show_result(result: Any, as_json: bool) -> None:
         value, rows = asdict(result) | {"costs": costs}, forecast_table(result)
     elif isinstance(result, Summary):
         value = asdict(result)
-    elif hasattr(result, "html"):
+    elif not hasattr(result, "mapInArrow"):
         value, rows = {"path": result.path}, [[result.path]]
     else:
         found = sorted(result.collect(), key=lambda row: row.rank)

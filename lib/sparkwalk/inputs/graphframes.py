@@ -13,7 +13,8 @@ R = TypeVar("R")
 
 
 def is_graph_frame(source: Any) -> bool:
-    return hasattr(source, "connectedComponents")
+    """By its type: under Spark Connect, a DataFrame takes any attribute for a column."""
+    return hasattr(type(source), "connectedComponents")
 
 
 class GraphTable(FrameTable):
