@@ -94,7 +94,7 @@ def training_row(contest: Contest, arithmetic: float) -> list[str]:
             met = (shards + turn) % graph.shards
             train_blocks(model.centres, model.contexts, met, rates, rates, met, *pairs, *fixed)
 
-    speed = sum(len(side.centre) for pairs in rounds for side in pairs) / best_time(episode)
+    speed = sum(int(np.ptp(side.offsets)) for pairs in rounds for side in pairs) / best_time(episode)
     operations, traffic = 6 * dimensions * speed, 8 * dimensions * speed
     limits = (memory_limit(size) for size in (model.contexts[0].nbytes, 2 * model.contexts.nbytes))
     return [

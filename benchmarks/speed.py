@@ -135,7 +135,7 @@ def table(graph: str, results: dict[str, list[Result]]) -> str:
         ratio = f"{statistics.median(ratios):.1f}×" + f", {ratios[0]:.1f} to {ratios[-1]:.1f}" * (
             len(own) > 1
         )
-        return f"{statistics.median(times):.1f}" + f" ({ratio})" * (own is not ours)
+        return f"{statistics.median(times):.1f}" + f" ({ratio})" * (own is not ours and len(own) == len(ours))
 
     rows = []
     for name, own in results.items():

@@ -11,6 +11,7 @@ import pytest
 import sparkwalk
 from graphs import QUICK, published, write_edges
 from sparkwalk.cli import main
+from sparkwalk.settings import SETTINGS
 
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(sys.executable).parent
@@ -35,6 +36,13 @@ def command(capsys):
         return capsys.readouterr()
 
     return call
+
+
+def test_help_names_every_flag_and_loads_no_heavy_library():
+    result = run(sys.executable, "-X", "importtime", "-m", "sparkwalk", "--help")
+    assert result.returncode == 0, result.stderr
+    assert [setting.flag for setting in SETTINGS.values() if setting.flag not in result.stdout] == []
+    assert not {"numpy", "pyspark"} & set(result.stderr.split())
 
 
 def test_results_go_to_standard_output_and_the_summary_to_standard_error(command, tmp_path, out):

@@ -169,7 +169,7 @@ def _build() -> argparse.ArgumentParser:
         section = setting.key.partition(".")[0]
         if section not in groups:
             groups[section] = parser.add_argument_group(section)
-        text = setting.help
+        text = setting.help.replace("%", "%%")
         if setting.kind is SWITCH:
             groups[section].add_argument(setting.flag, action=argparse.BooleanOptionalAction, help=text)
             continue
