@@ -1,6 +1,7 @@
 """The one way in which kernels are compiled."""
 
 from collections.abc import Callable
+from pkgutil import resolve_name
 from typing import Any
 
 import numba
@@ -14,10 +15,14 @@ _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile on first call, and keep the machine code on disk where a folder is writable."""
+    compiled: Any
     try:
-        return numba.njit(cache=True, **_OPTIONS)(function)
+        compiled = numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:  # a read-only install and no home folder
-        return numba.njit(**_OPTIONS)(function)
+        compiled = numba.njit(**_OPTIONS)(function)
+    # A task takes it by name. Numba would send a copy, which has no cache and is compiled in every worker.
+    compiled.__reduce_ex__ = lambda _: (resolve_name, (f"{function.__module__}:{function.__name__}",))
+    return compiled
 
 
 def inner(function: Callable[..., Any]) -> Callable[..., Any]:
