@@ -75,14 +75,14 @@ def memory_limit(size: int) -> float:
 
 
 def training_row(contest: Contest, arithmetic: float) -> list[str]:
-    """A pair takes a dot product and two updates, and reads and writes its context."""
+    """A pair takes a dot product and two updates, and reads and writes its context, or its share of a group's rows."""
     run, graph = contest.run, contest.graph
     shards, samples = np.arange(graph.shards), sample(run, graph, walk(run, graph)).open()
     rounds = list(samples.episode(0)(range(graph.shards)))
     model = first_rows(range(graph.shards), graph.shards, graph.rows, run.settings)
     rates, dimensions = np.ones((graph.shards, graph.rows), np.float32), run.settings.train.dimensions
     fixed = (
-        np.float32(3),
+        np.float32(run.settings.samples.noise_weight),
         np.float32(0.01),
         False,
         rows.width_of(model.contexts),
@@ -94,8 +94,12 @@ def training_row(contest: Contest, arithmetic: float) -> list[str]:
             met = (shards + turn) % graph.shards
             train_blocks(model.centres, model.contexts, met, rates, rates, met, *pairs, *fixed)
 
-    speed = sum(int(np.ptp(side.offsets)) for pairs in rounds for side in pairs) / best_time(episode)
-    operations, traffic = 6 * dimensions * speed, 8 * dimensions * speed
+    seconds = best_time(episode)
+    speed = (
+        sum(int(np.ptp(side.offsets)) for ones, noise in rounds for side in (ones, noise.pairs())) / seconds
+    )
+    moved = sum(int(np.ptp(ones.offsets)) + 2 * len(noise.context) for ones, noise in rounds)
+    operations, traffic = 6 * dimensions * speed, 8 * dimensions * moved / seconds
     limits = (memory_limit(size) for size in (model.contexts[0].nbytes, 2 * model.contexts.nbytes))
     return [
         contest.dataset.name,

@@ -4,7 +4,8 @@ import numpy as np
 import pyarrow as pa
 
 from graphs import adjacency_of
-from sparkwalk.kernels.pairs import Noise, Pairs, find_windows, negatives
+from sparkwalk.kernels.noise import GROUP, Groups, deal_seats
+from sparkwalk.kernels.pairs import Pairs, find_windows
 from sparkwalk.kernels.random import shuffled_all, stream, uniforms
 from sparkwalk.kernels.rows import width_of
 from sparkwalk.kernels.sgd import train_blocks
@@ -26,7 +27,7 @@ def test_edges_and_walk_numbers(tmp_path):
     edges = adjacency_of(1 - np.eye(6))
     near = step_tables(edges, "node2vec", edges.strength)
     moved = {}
-    for name in ("target", "keep", "other", "share"):
+    for name in ("target", "alias", "share"):
         moved[name] = sparse(tmp_path / name, getattr(near, name).dtype, FAR + 30)
         moved[name][FAR:] = getattr(near, name)
     far = near._replace(start=near.start + FAR, **moved)
@@ -57,11 +58,8 @@ def test_visits_reaches_and_noise():
     assert visits.tolist() == [FAR + 1] * 30
     reach = 1 + (uniforms(KEY, FAR * 30 + np.arange(30)) * 5).astype(int)
     assert np.array_equal(find_windows(walks, FAR, 1, 30, 0, 1, 5, KEY).after[:20], reach[:20])
-    noise = Noise(np.ones((1, 2), np.float32), np.zeros((1, 2), np.int32), np.array([2.0**-30]))
-    assert np.bincount(negatives(np.array([[2**33, 2**35]]), noise, 0, 0, 1.0, KEY).centre).tolist() == [
-        8,
-        24,
-    ]
+    seats = deal_seats(np.array([[2**33, 2**35]]), np.ones(1), 0, GROUP * 2.0**-30, KEY)
+    assert np.bincount(seats.centre).tolist() == [8, 24]
 
 
 def test_pairs_of_nodes_are_shuffled():
@@ -76,7 +74,7 @@ def test_nodes_times_dimensions(tmp_path):
     rates, first = sparse(tmp_path / "rates", np.float32, (1, rows)), np.zeros(1, int)
     contexts[0, -1] = rates[0, -2] = 1
     pair = Pairs(np.array([0, 1]), np.array([rows - 2], np.int32), np.array([rows - 1], np.int32))
-    none = pair._replace(offsets=np.array([0, 0]))
+    none = Groups(np.array([0, 0]), *pair[1:])
     train_blocks(
         centres,
         contexts,

@@ -1,14 +1,25 @@
+from functools import partial
+from itertools import product
+
 import numpy as np
 import pytest
 
+from sparkwalk.kernels.noise import GROUP, NOBODY, Groups
 from sparkwalk.kernels.pairs import Pairs
 from sparkwalk.kernels.rows import tile_of, width_of, zeros
-from sparkwalk.kernels.sgd import BATCH, train_blocks
+from sparkwalk.kernels.sgd import train_blocks
 
 
 def block(pairs):
     centre, context = np.array(pairs, np.int32).reshape(-1, 2).T.copy()
     return Pairs(np.array([0, len(pairs)]), centre, context)
+
+
+def groups(negative):
+    """From `[(centres, contexts), …]`."""
+    seats = [[*centres, *[NOBODY] * (GROUP - len(centres))] for centres, _ in negative]
+    sides = (np.array(side, np.int32).ravel() for side in (seats, [contexts for _, contexts in negative]))
+    return Groups(np.array([0, GROUP * len(negative)]), *sides)
 
 
 def step(centres, contexts, positive, negative, rate, rates=None, frozen=False):
@@ -25,7 +36,7 @@ def step(centres, contexts, positive, negative, rate, rates=None, frozen=False):
         rates,
         first,
         block(positive),
-        block(negative),
+        groups(negative),
         np.float32(2.5),
         np.float32(rate),
         frozen,
@@ -40,7 +51,7 @@ def loss(centres, contexts, positive, negative):
     def side(pairs, sign):
         return sum(np.logaddexp(0, -sign * centres[i] @ contexts[j]) for i, j in pairs)
 
-    return side(positive, 1) + 2.5 * side(negative, -1)
+    return side(positive, 1) + 2.5 * side([pair for group in negative for pair in product(*group)], -1)
 
 
 def gradient(function, point):
@@ -52,29 +63,38 @@ def gradient(function, point):
     return slopes
 
 
-@pytest.mark.parametrize("dimensions", [5, 16, 128])
-def test_one_step_matches_finite_differences(dimensions):
+@pytest.mark.parametrize(("dimensions", "seated"), [(5, 1), (16, GROUP), (160, 3)])
+def test_one_step_matches_finite_differences(dimensions, seated):
     random = np.random.default_rng(0)
-    centres, contexts = random.normal(size=(2, 8, dimensions)) * 1.5 / dimensions**0.25
-    positive, negative = [(1, 0), (1, 2), (4, 6)], [(1, 3), (1, 5), (6, 7)]
-    rates = random.uniform(0.5, 2, 8)
-    after = step(centres, contexts, positive, negative, 0.1, rates)
-    by_centre = gradient(lambda x: loss(x, contexts, positive, negative), centres)
-    by_context = gradient(lambda c: loss(centres, c, positive, negative), contexts)
-    assert after[0] == pytest.approx(centres - 0.1 * rates[:, None] * by_centre, abs=5e-6)
-    assert after[1] == pytest.approx(contexts - 0.1 * rates[:, None] * by_context, abs=5e-6)
+    centres, contexts = random.normal(size=(2, GROUP + 1, dimensions)) * 1.5 / dimensions**0.25
+    rates, noise = random.uniform(0.5, 2, GROUP + 1), random.integers(GROUP, size=GROUP)
+    for pairs in [([(1, 0), (1, 2), (4, 6)], []), ([], [(range(1, 1 + seated), noise)])]:
+        after = step(centres, contexts, *pairs, 0.01, rates)
+        by_centre = gradient(partial(loss, contexts=contexts, positive=pairs[0], negative=pairs[1]), centres)
+        by_context = gradient(partial(loss, centres, positive=pairs[0], negative=pairs[1]), contexts)
+        assert after[0] == pytest.approx(centres - 0.01 * rates[:, None] * by_centre, abs=5e-6)
+        assert after[1] == pytest.approx(contexts - 0.01 * rates[:, None] * by_context, abs=5e-6)
 
 
-def test_every_pair_of_a_long_run_counts_once():
+@pytest.mark.parametrize("rows", [4, 2**13 + 1], ids=["near", "prefetched"])
+def test_every_pair_of_a_long_run_counts_once(rows):
     random = np.random.default_rng(1)
     centres, contexts = random.normal(size=(2, 4, 16)) / 4
-    positive, negative = (
-        sorted(random.integers(4, size=(count * BATCH + 3, 2)).tolist()) for count in (5, 9)
+    positive = sorted(random.integers(4, size=(163, 2)).tolist())
+    negative = [(seats, random.integers(4, size=GROUP)) for seats in ([0, 1], [0], [1, 2], [2])]
+    after = step(
+        *(np.pad(side, [(0, rows - 4), (0, 0)]) for side in (centres, contexts)), positive, negative, 2e-5
     )
-    moved = (centres - step(centres, contexts, positive, negative, 2e-5)[0]) / 2e-5
-    assert moved == pytest.approx(
-        gradient(lambda x: loss(x, contexts, positive, negative), centres), abs=0.08
-    )
+    by_centre = gradient(lambda x: loss(x, contexts, positive, negative), centres)
+    by_context = gradient(lambda c: loss(centres, c, positive, negative), contexts)
+    assert (centres - after[0][:4]) / 2e-5 == pytest.approx(by_centre, abs=0.05)
+    assert (contexts - after[1][:4]) / 2e-5 == pytest.approx(by_context, abs=0.05)
+
+
+def test_a_centre_moves_by_at_most_one_context_in_a_step():
+    centres, contexts = np.zeros((1, 16)), np.ones((1, 16))
+    for pairs, sign in [(([(0, 0)] * 9, []), 1), (([], [([0], [0] * GROUP)]), -1)]:
+        assert step(centres, contexts, *pairs, 5)[0] == pytest.approx(sign * contexts)
 
 
 def test_huge_scores_saturate_and_frozen_contexts_stay():

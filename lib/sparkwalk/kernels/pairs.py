@@ -1,4 +1,4 @@
-"""The positive and negative pairs of an episode, laid out by block.
+"""The positive pairs of an episode, laid out by block.
 
 Node `n` is row `n // shards` of shard `n % shards`, and `shards` is a power of two. In round `r`,
 centre shard `i` meets context shard `(i + r) % shards`. Each function serves a run of centre shards,
@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sparkwalk.kernels.compiler import choose, inner, kernel, prefetch
-from sparkwalk.kernels.random import bits, uniform
+from sparkwalk.kernels.random import uniform
 from sparkwalk.kernels.walks import END
 
 _AHEAD = 8
@@ -36,14 +36,6 @@ class Windows(NamedTuple):
     before: np.ndarray
     after: np.ndarray
     """How many positions the window holds on either side."""
-
-
-class Noise(NamedTuple):
-    """Each shard's alias table over its rows, and its share of all the noise."""
-
-    keep: np.ndarray
-    other: np.ndarray
-    share: np.ndarray
 
 
 @kernel
@@ -199,42 +191,3 @@ def _fill_positives(
                     cursor[met_shard] = entry + stride[met_shard]
                     centre[entry] = row
                     context[entry] = node >> shift
-
-
-@kernel
-def negatives(
-    totals: np.ndarray, noise: Noise, first_shard: int, turn: int, draws: float, key: np.uint64
-) -> Pairs:
-    """One round's noise: for each centre, `draws` per positive, times the context shard's share.
-
-    A centre so meets every shard's noise in the right proportion, wherever its own contexts lie.
-    Fractions of a draw are settled by one random offset per block, which is unbiased.
-    """
-    own, rows = totals.shape
-    shards = len(noise.share)
-    offsets = np.zeros(own + 1, np.int64)
-    for shard in range(own):
-        met = (first_shard + shard + turn) & (shards - 1)
-        phase = uniform(bits(key, (first_shard + shard) * shards + met), 0)
-        rate = draws * noise.share[met]
-        offsets[shard + 1] = offsets[shard] + np.int64(totals[shard, rows - 1] * rate + phase)
-
-    centre, context = np.empty(offsets[-1], np.int32), np.empty(offsets[-1], np.int32)
-    for shard in range(own):
-        met = (first_shard + shard + turn) & (shards - 1)
-        block_key = bits(key, (first_shard + shard) * shards + met)
-        phase, rate = uniform(block_key, 0), draws * noise.share[met]
-        centres = centre[offsets[shard] : offsets[shard + 1]]
-        done = 0
-        for row in range(rows):
-            due = int(totals[shard, row] * rate + phase)
-            for entry in range(done, due):
-                centres[np.uint64(entry)] = row
-            done = due
-        contexts = context[offsets[shard] : offsets[shard + 1]]
-        keep, other = noise.keep[met], noise.other[met]
-        for entry in range(len(contexts)):
-            scaled = uniform(block_key, entry + 1) * rows
-            whole = np.int32(scaled)
-            contexts[entry] = choose(scaled - whole < keep[np.uint64(whole)], whole, other[np.uint64(whole)])
-    return Pairs(offsets, centre, context)

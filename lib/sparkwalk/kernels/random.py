@@ -9,6 +9,9 @@ import numpy as np
 
 from sparkwalk.kernels.compiler import kernel
 
+GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+"""2⁶⁴ over the golden ratio."""
+
 
 def stream(seed: int, *purpose: object) -> np.uint64:
     """The key of the numbers that `seed` gives for one purpose."""
@@ -19,7 +22,7 @@ def stream(seed: int, *purpose: object) -> np.uint64:
 @kernel
 def bits(key: np.uint64, counter: int) -> np.uint64:
     """64 random bits (SplitMix64), which also serve as the key of a further stream."""
-    z = np.uint64(key) + (np.uint64(counter) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+    z = np.uint64(key) + (np.uint64(counter) + np.uint64(1)) * GOLDEN
     z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return z ^ (z >> np.uint64(31))

@@ -54,9 +54,14 @@ def _address(context: Any, builder: Any, matrix_type: Any, matrix: Any, index: A
     return builder.bitcast(start, context.get_value_type(row).as_pointer())
 
 
-def _pick(builder: Any, vector: Any, lanes: Any) -> Any:
+def _pick(builder: Any, vector: Any, lanes: Any, following: Any = None) -> Any:
     mask = ir.Constant(ir.VectorType(ir.IntType(32), len(lanes)), list(lanes))
-    return builder.shuffle_vector(vector, vector, mask)
+    return builder.shuffle_vector(vector, following or vector, mask)
+
+
+def _repeated(builder: Any, number: Any, like: Any) -> Any:
+    single = builder.insert_element(ir.Constant(like.type, None), number, ir.IntType(32)(0))
+    return _pick(builder, single, [0] * like.type.count)
 
 
 def _multiply_add(builder: Any, a: Any, b: Any, c: Any) -> Any:
@@ -100,35 +105,62 @@ def add_scaled(typing: Any, row: Any, factor: Any, other: Any) -> Any:
     """`row + factor * other`."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        single = builder.insert_element(ir.Constant(args[0].type, None), args[1], ir.IntType(32)(0))
-        return _multiply_add(builder, _pick(builder, single, [0] * row.width), args[2], args[0])
+        return _multiply_add(builder, _repeated(builder, args[1], args[0]), args[2], args[0])
 
     return row(row, types.float32, other), emit
 
 
 @intrinsic
-def add_product(typing: Any, row: Any, factors: Any, other: Any) -> Any:
-    """`row + factors * other`, entry by entry."""
-
+def scaled(typing: Any, factor: Any, row: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return _multiply_add(builder, args[1], args[2], args[0])
+        return builder.fmul(_repeated(builder, *args), args[1])
 
-    return row(row, factors, other), emit
+    return row(types.float32, row), emit
 
 
 @intrinsic
-def dot(typing: Any, row: Any, other: Any) -> Any:
+def products(typing: Any, row: Any, other: Any) -> Any:
+    """One line, whose entries add up to the dot product."""
+
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         total = builder.fmul(*(_pick(builder, side, range(LANES)) for side in args))
         for start in range(LANES, row.width, LANES):
             a, b = (_pick(builder, side, range(start, start + LANES)) for side in args)
             total = _multiply_add(builder, a, b, total)
-        while (half := total.type.count // 2) > 0:
-            low, high = range(half), range(half, 2 * half)
-            total = builder.fadd(_pick(builder, total, low), _pick(builder, total, high))
-        return builder.extract_element(total, ir.IntType(32)(0))
+        return total
 
-    return types.float32(row, other), emit
+    return _Row(LANES)(row, other), emit
+
+
+@intrinsic
+def line_totals(typing: Any, lines: Any, index: Any) -> Any:
+    """The sum of each of `LANES` lines, from line `index * LANES` on. Together they take a third of the work."""
+    row = _Row(LANES)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        first = _address(context, builder, lines, args[0], builder.mul(args[1], args[1].type(LANES)), row)
+        parts = [builder.load(builder.gep(first, [args[1].type(line)]), align=4) for line in range(LANES)]
+        while len(parts) > 1:
+            parts = [
+                builder.fadd(*(_pick(builder, a, range(odd, 2 * LANES, 2), b) for odd in (0, 1)))
+                for a, b in zip(parts[::2], parts[1::2])
+            ]
+        return parts[0]
+
+    return row(lines, types.intp), emit
+
+
+@intrinsic
+def total(typing: Any, row: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        rest = args[0]
+        while (half := rest.type.count // 2) > 0:
+            rest = builder.fadd(
+                _pick(builder, rest, range(half)), _pick(builder, rest, range(half, 2 * half))
+            )
+        return builder.extract_element(rest, ir.IntType(32)(0))
+
+    return types.float32(row), emit
 
 
 @intrinsic

@@ -1,44 +1,64 @@
-"""Stochastic gradient descent on the skip-gram loss, one block at a time."""
+"""Stochastic gradient descent on the skip-gram loss, one block at a time.
+
+A step takes all its scores, then all its sigmoids, then all its updates, so that none waits for the one before.
+Many pairs that are wrong in the same way would overshoot together, as in a tiny component. So a centre
+never moves by more than the length of one context in a step.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from sparkwalk.kernels.compiler import inner, kernel, prefetch
+from sparkwalk.kernels.noise import GROUP, NOBODY, Groups
 from sparkwalk.kernels.pairs import Pairs
-from sparkwalk.kernels.rows import LANES, add_product, add_scaled, dot, load, sigmoid, store, zeros_like
+from sparkwalk.kernels.rows import (
+    LANES,
+    add_scaled,
+    line_totals,
+    load,
+    products,
+    scaled,
+    sigmoid,
+    store,
+    total,
+    zeros_like,
+)
 
-BATCH = 2 * LANES
-"""At most this many of a centre's pairs share one step."""
+_PIECE = 16
+"""At most this many of a centre's positives share one step."""
 
-_AHEAD = 8
+_BATCH = 48
+"""The most positives in a step. Their contexts stay in the nearest cache."""
 _CACHED_FLOATS = 2**17
 """A shard of up to this size stays near the core, and needs no prefetching."""
-_BATCH_WIDTH = (True,) * (BATCH // LANES)
+_LINE = (True,)
+_ONE = np.float32(1)
+
+Width = tuple[bool, ...]
 
 
-@kernel
-def _batch_tables(rate: np.float32, noise_weight: np.float32) -> np.ndarray:
-    """Row `k` of each serves a batch whose first `k` pairs are positive: `pull = aim + slope * σ(score)`."""
-    tables = np.empty((3, BATCH + 1, BATCH), np.float32)
-    for ones in range(BATCH + 1):
-        for i in range(BATCH):
-            tables[0, ones, i] = rate if i < ones else 0
-            tables[1, ones, i] = -rate if i < ones else -rate * noise_weight
-            tables[2, ones, i] = 1 if i < ones else -1
-    return tables
+class _Side(NamedTuple):
+    """A block's centres, or its contexts."""
+
+    rows: np.ndarray
+    rates: np.ndarray
+    positive: np.ndarray
+    negative: np.ndarray
+    held: np.ndarray
+    """A group's rows, as they were before its step."""
 
 
-@inner
-def _prefetch_row(rows: np.ndarray, row: int, width: tuple[bool, ...]) -> None:
-    for line in range(len(width)):
-        prefetch(rows, (row * len(width) + line) * LANES)
-
-
-@inner
-def _prefetch_centre(
-    rows: np.ndarray, centres: np.ndarray, entry: int, end: int, width: tuple[bool, ...]
-) -> None:
-    if entry + _AHEAD // 2 < end:
-        _prefetch_row(rows, centres[np.uint64(entry + _AHEAD // 2)], width)
+class _Step(NamedTuple):
+    rate: np.float32
+    noise_rate: np.float32
+    frozen: bool
+    width: Width
+    tile: Width
+    lines: np.ndarray
+    """For each pair, the parts of its score."""
+    pull: np.ndarray
+    """For each pair, the factor by which each of its rows is added to the other."""
 
 
 @kernel
@@ -50,84 +70,163 @@ def train_blocks(
     context_rates: np.ndarray,
     met: np.ndarray,
     positive: Pairs,
-    negative: Pairs,
+    negative: Groups,
     noise_weight: np.float32,
     rate: np.float32,
     frozen: bool,
-    width: tuple[bool, ...],
-    tile: tuple[bool, ...],
+    width: Width,
+    tile: Width,
 ) -> None:
     """Train block `i` on `centres[i]` and `contexts[slots[i]]`, in place.
 
     A row moves at `rate` times its own entry of `centre_rates[i]` or `context_rates[met[i]]`.
+    Before each group of noise come the positives of all centres up to its last.
     """
-    batch, tiles = np.zeros(BATCH, np.int64), len(width) // len(tile)
-    pull, row_rate = np.zeros(BATCH, np.float32), np.zeros(BATCH, np.float32)
-    unused = np.full(BATCH, -np.inf, np.float32)
-    tables = _batch_tables(rate, noise_weight)
-    aims, slopes, signs = tables[0], tables[1], tables[2]
+    step = _Step(rate, rate * noise_weight, frozen, width, tile, _lines(_BATCH), _lines(GROUP + 1))
+    held = _lines(GROUP * len(width)), _lines(GROUP * len(width))
     for block in range(len(slots)):
-        x_rows, c_rows = centres[block], contexts[slots[block]]
-        x_rates, c_rates = centre_rates[block], context_rates[met[block]]
-        p, p_end = positive.offsets[block], positive.offsets[block + 1]
-        n, n_end = negative.offsets[block], negative.offsets[block + 1]
-        far = c_rows.size > _CACHED_FLOATS
-        while p < p_end or n < n_end:
-            if n == n_end or (p < p_end and positive.centre[p] < negative.centre[n]):
-                centre = positive.centre[p]
-            else:
-                centre = negative.centre[n]
-            p_stop, n_stop = p, n
-            while p_stop < p_end and positive.centre[np.uint64(p_stop)] == centre:
-                p_stop += 1
-            while n_stop < n_end and negative.centre[np.uint64(n_stop)] == centre:
-                n_stop += 1
+        x = _Side(centres[block], centre_rates[block], positive.centre, negative.centre, held[0])
+        c = _Side(
+            contexts[slots[block]], context_rates[met[block]], positive.context, negative.context, held[1]
+        )
+        starts = _pieces(positive.centre, positive.offsets[block], positive.offsets[block + 1])
+        piece, pieces, end = 0, len(starts) - 1, negative.offsets[block + 1]
+        for group in range(negative.offsets[block], end + 1, GROUP):
+            size, stop = 0, pieces
+            if group < end:
+                for entry in range(group, group + GROUP):
+                    size += x.negative[np.uint64(entry)] != NOBODY
+                    if c.rows.size > _CACHED_FLOATS:
+                        _prefetch_row(c.rows, c.negative[np.uint64(entry)], width)
+                        _prefetch_row(x.rows, x.negative[np.uint64(entry)], width)
+                stop = piece
+                while stop < pieces and x.positive[starts[np.uint64(stop)]] <= x.negative[group + size - 1]:
+                    stop += 1
+            while piece < stop:
+                piece = _attract(x, c, starts, piece, stop, step)
+            if size:
+                _repel(x, c, group, size, step)
 
-            if far:
-                _prefetch_centre(x_rows, positive.centre, p_stop, p_end, width)
-                _prefetch_centre(x_rows, negative.centre, n_stop, n_end, width)
-            x_rate = x_rates[np.uint64(centre)]
-            while p < p_stop or n < n_stop:
-                # Each batch takes positives and negatives in the proportion that is left.
-                left = p_stop - p + n_stop - n
-                size = min(left, BATCH)
-                ones = p_stop - p if left <= BATCH else ((p_stop - p) * BATCH + left // 2) // left
 
-                # All scores first: they wait neither for each other nor for the sigmoid.
-                store(pull, 0, load(unused, 0, _BATCH_WIDTH))
-                whole = load(x_rows, centre, width)
-                for i in range(size):
-                    if i < ones:
-                        batch[i] = positive.context[np.uint64(p + i)]
-                        later = positive.context[np.uint64(min(p + i + _AHEAD, p_end - 1))]
-                    else:
-                        batch[i] = negative.context[np.uint64(n + i - ones)]
-                        later = negative.context[np.uint64(min(n + i - ones + _AHEAD, n_end - 1))]
-                    if far:
-                        _prefetch_row(c_rows, later, width)
-                    pull[i] = dot(whole, load(c_rows, batch[i], width))
-                    row_rate[i] = c_rates[np.uint64(batch[i])]
-                chances = sigmoid(load(pull, 0, _BATCH_WIDTH))
-                pulls = add_product(load(aims, ones, _BATCH_WIDTH), load(slopes, ones, _BATCH_WIDTH), chances)
-                # Many pairs that are wrong in the same way would overshoot together, as in a tiny
-                # component. So the centre never moves by more than the length of one context.
-                force = x_rate * dot(pulls, load(signs, ones, _BATCH_WIDTH))
-                if force > 1:
-                    pulls = add_scaled(zeros_like(pulls), np.float32(1) / force, pulls)
-                store(pull, 0, pulls)
+@kernel
+def _lines(count: int) -> np.ndarray:
+    """Room that starts on a cache line."""
+    memory = np.zeros((count + 1) * LANES, np.float32)
+    return memory[-np.int64(memory.ctypes.data) // 4 % LANES :]
 
-                # A tile at a time, so that the centre and its step both stay in registers.
-                for part in range(tiles):
-                    x = load(x_rows, centre * tiles + part, tile)
-                    step = zeros_like(x)
-                    if frozen:  # a test inside the loop would cost it the registers that it needs
-                        for i in range(size):
-                            step = add_scaled(step, pull[i], load(c_rows, batch[i] * tiles + part, tile))
-                    else:
-                        for i in range(size):
-                            c = load(c_rows, batch[i] * tiles + part, tile)
-                            step = add_scaled(step, pull[i], c)
-                            store(c_rows, batch[i] * tiles + part, add_scaled(c, pull[i] * row_rate[i], x))
-                    store(x_rows, centre * tiles + part, add_scaled(x, x_rate, step))
-                p += ones
-                n += size - ones
+
+@kernel
+def _pieces(centres: np.ndarray, first: int, stop: int) -> np.ndarray:
+    """Where each run of up to `_PIECE` pairs with one centre starts, and then `stop`."""
+    starts, count, last, run = np.empty(stop - first + 1, np.uint64), 0, NOBODY, 0
+    for entry in range(first, stop):
+        run = (run + 1) * (centres[np.uint64(entry)] == last)
+        last = centres[np.uint64(entry)]
+        starts[np.uint64(count)] = entry
+        count += run & (_PIECE - 1) == 0
+    starts[count] = stop
+    return starts[: count + 1]
+
+
+@inner
+def _prefetch_row(rows: np.ndarray, row: int, width: Width) -> None:
+    for line in range(len(width)):
+        prefetch(rows, (row * len(width) + line) * LANES)
+
+
+@inner
+def _attract(x: _Side, c: _Side, starts: np.ndarray, first: int, most: int, step: _Step) -> int:
+    """One step on the positives of distinct centres, from piece `first` on. Gives the piece that comes next."""
+    stop, base, last = first, starts[np.uint64(first)], NOBODY
+    while stop < most:
+        begin, end = starts[np.uint64(stop)], starts[np.uint64(stop + 1)]
+        if end - base > _BATCH or x.positive[begin] == last:
+            break
+        last = x.positive[begin]
+        centre = load(x.rows, last, step.width)
+        for pair in range(begin, end):
+            store(step.lines, pair - base, products(centre, load(c.rows, c.positive[pair], step.width)))
+        stop += 1
+    for line in range((np.int64(starts[np.uint64(stop)] - base) + LANES - 1) // LANES):
+        store(step.pull, line, scaled(step.rate, sigmoid(scaled(-_ONE, line_totals(step.lines, line)))))
+
+    tile, tiles = step.tile, len(step.width) // len(step.tile)
+    for piece in range(first, stop):
+        begin, end = starts[np.uint64(piece)], starts[np.uint64(piece + 1)]
+        row = x.positive[begin]
+        for part in range(
+            tiles
+        ):  # a tile at a time, so that the centre and its change both stay in registers
+            centre = load(x.rows, row * tiles + part, tile)
+            change, force = zeros_like(centre), np.float32(0)
+            for pair in range(begin, end):
+                if c.rows.size > _CACHED_FLOATS:
+                    later = min(pair + np.uint64(_BATCH - _PIECE), np.uint64(len(c.positive) - 1))
+                    _prefetch_row(c.rows, c.positive[later] * tiles + part, tile)
+                at, pull = c.positive[pair] * tiles + part, step.pull[pair - base]
+                context = load(c.rows, at, tile)
+                change, force = add_scaled(change, pull, context), force + pull
+                if not step.frozen:
+                    store(
+                        c.rows, at, add_scaled(context, pull * c.rates[np.uint64(c.positive[pair])], centre)
+                    )
+            rate = min(x.rates[np.uint64(row)], _ONE / force)
+            store(x.rows, row * tiles + part, add_scaled(centre, rate, change))
+    return stop
+
+
+@inner
+def _repel(x: _Side, c: _Side, group: int, size: int, step: _Step) -> None:
+    """One step on a group that has `size` centres: three small matrix products, two rows at a time."""
+    for j in range(GROUP):
+        store(c.held, j, load(c.rows, _seated(c, group + j), step.width))
+    for i in range(0, size, 2):
+        one = load(x.rows, _seated(x, group + i), step.width)
+        two = load(x.rows, _seated(x, group + i + 1), step.width)
+        store(x.held, i, one)
+        store(x.held, i + 1, two)
+        for j in range(GROUP):
+            context = load(c.held, j, step.width)
+            store(step.lines, j, products(one, context))
+            store(step.lines, GROUP + j, products(two, context))
+        store(step.pull, i, line_totals(step.lines, 0))
+        store(step.pull, i + 1, line_totals(step.lines, 1))
+    for i in range(size):
+        chances = sigmoid(load(step.pull, i, _LINE))
+        most = _ONE / (x.rates[np.uint64(_seated(x, group + i))] * total(chances))
+        store(step.pull, i, scaled(-min(step.noise_rate, most), chances))
+    store(step.pull, size, zeros_like(load(step.pull, 0, _LINE)))
+    _move(x, group, size, GROUP, c.held, GROUP, 1, step)
+    if not step.frozen:
+        _move(c, group, GROUP, 1, x.held, size, GROUP, step)
+
+
+@inner
+def _seated(side: _Side, entry: int) -> int:
+    """Row 0 stands in for `NOBODY`, with no pull."""
+    return max(0, side.negative[np.uint64(entry)])
+
+
+@inner
+def _move(
+    side: _Side,
+    group: int,
+    size: int,
+    stride: int,
+    others: np.ndarray,
+    count: int,
+    their_stride: int,
+    step: _Step,
+) -> None:
+    """Add to each of a group's rows its pulls times the `others`. The strides are those of the pulls."""
+    tile, tiles = step.tile, len(step.width) // len(step.tile)
+    for i in range(0, size, 2):
+        for part in range(tiles):
+            one = two = zeros_like(load(others, 0, tile))
+            for j in range(count):
+                other, at = load(others, j * tiles + part, tile), i * stride + j * their_stride
+                one = add_scaled(one, step.pull[np.uint64(at)], other)
+                two = add_scaled(two, step.pull[np.uint64(at + stride)], other)
+            for row, change in ((_seated(side, group + i), one), (_seated(side, group + i + 1), two)):
+                before = load(side.rows, row * tiles + part, tile)
+                store(side.rows, row * tiles + part, add_scaled(before, side.rates[np.uint64(row)], change))

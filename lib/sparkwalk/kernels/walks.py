@@ -26,10 +26,12 @@ class Steps(NamedTuple):
     dead_end: np.ndarray
     """Whether no arc leaves the node. Its entries are then the arcs into it."""
     target: np.ndarray
-    keep: np.ndarray
-    other: np.ndarray
+    alias: np.ndarray
+    """Each entry's `keep` and `other`, side by side, so that one read from memory gives both."""
     share: np.ndarray
     """Each entry's probability; node2vec alone needs it, and needs `target` sorted."""
+    even: np.ndarray
+    """For each shard, whether all its `keep` are 1, as in a plain walk with no weights."""
 
 
 @inner
@@ -54,7 +56,7 @@ def _pick(steps: Steps, row: int, number: float) -> tuple[int, float]:
 @inner
 def _toss(steps: Steps, entry: int, coin: float) -> int:
     at = np.uint64(entry)
-    return choose(coin < steps.keep[at], steps.target[at], steps.other[at])
+    return choose(coin < steps.alias[at].keep, steps.target[at], steps.alias[at].other)
 
 
 @inner
@@ -70,7 +72,13 @@ def _goes_on(steps: Steps, node: int) -> bool:
 
 @inner
 def _step_abreast(
-    steps: Steps, nodes: np.ndarray, keys: np.ndarray, position: int, entries: np.ndarray, coins: np.ndarray
+    steps: Steps,
+    even: bool,
+    nodes: np.ndarray,
+    keys: np.ndarray,
+    position: int,
+    entries: np.ndarray,
+    coins: np.ndarray,
 ) -> None:
     """`step` for several walks, in three loops: the first is vectorised, and the second's cache misses overlap."""
     for i in range(len(nodes)):
@@ -80,11 +88,14 @@ def _step_abreast(
         if _goes_on(steps, nodes[i]):
             entry, coins[i] = _pick(steps, nodes[i], coins[i])
             entries[i] = entry
-            prefetch(steps.keep, entry)
             prefetch(steps.target, entry)
-            prefetch(steps.other, entry)
+            if not even:
+                prefetch(steps.alias, entry)
     for i in range(len(nodes)):
-        nodes[i] = END if entries[i] == END else _toss(steps, entries[i], coins[i])
+        if entries[i] == END:
+            nodes[i] = END
+        else:
+            nodes[i] = steps.target[np.uint64(entries[i])] if even else _toss(steps, entries[i], coins[i])
 
 
 @inner
@@ -167,7 +178,7 @@ def walk(
     steps: Steps, starts: int, first: int, stop: int, length: int, p: float, q: float, key: np.uint64
 ) -> np.ndarray:
     """Walks `first` to `stop`, one in each row, on the tables of all nodes. They are shuffled as they are made."""
-    walks = np.empty((stop - first, length), np.int32)
+    walks, even = np.empty((stop - first, length), np.int32), steps.even.all()
     keys, entries, coins = np.empty(_ABREAST, np.uint64), np.empty(_ABREAST, np.int64), np.empty(_ABREAST)
     for top in range(0, len(walks), _ABREAST):
         abreast = walks[top : top + _ABREAST]
@@ -177,7 +188,7 @@ def walk(
             nodes[i] = abreast[i, 0] = start_of(first + top + i, starts, key)
         for position in range(1, length):
             if position == 1 or (p == 1 and q == 1):
-                _step_abreast(steps, nodes, keys, position, entries, coins)
+                _step_abreast(steps, even, nodes, keys, position, entries, coins)
             else:
                 for i in range(len(nodes)):
                     previous, step_key = abreast[i, position - 2], bits(keys[i], position)

@@ -101,8 +101,7 @@ def train_grid(
         # The first block's contexts travel while the others are trained.
         train(run[:1], pairs, turn, rate)
         arriving = transport.pass_on(leaving)
-        positive, negative = (side._replace(offsets=side.offsets[1:]) for side in pairs)
-        train(run[1:], (positive, negative), turn, rate)
+        train(run[1:], _blocks(pairs, slice(1, None)), turn, rate)
         leaving[:] = arriving()
 
     with ThreadPoolExecutor(max(1, len(runs) - 1)) as pool:
@@ -129,11 +128,18 @@ def train_grid(
     return losses
 
 
+def _blocks(pairs: Round, offsets: slice) -> Round:
+    positive, negative = pairs
+    return positive._replace(offsets=positive.offsets[offsets]), negative._replace(
+        offsets=negative.offsets[offsets]
+    )
+
+
 def _loss(centres: np.ndarray, contexts: np.ndarray, pairs: Round, noise_weight: float) -> list[float]:
     """Per unit of weight, from a sample of the round's first block; nothing if that is empty."""
-    total = weight = 0.0
-    for side, sign, each in zip(pairs, (1, -1), (1, noise_weight)):
-        start, stop = side.offsets[:2]
+    total, weight, (positive, negative) = 0.0, 0.0, _blocks(pairs, slice(2))
+    for side, sign, each in ((positive, 1, 1), (negative.pairs(), -1, noise_weight)):
+        start, stop = side.offsets
         if stop > start:
             chosen = slice(start, stop, 1 + (stop - start) // _LOSS_PAIRS)
             scores = np.einsum("ij,ij->i", centres[side.centre[chosen]], contexts[side.context[chosen]])

@@ -7,16 +7,17 @@ import numpy as np
 from sparkwalk.models.grid import Schedule
 from sparkwalk.settings import Settings
 
-_OLD_RATE = 0.25
-_NEW_RATE = 1.75
+_OLD_RATE = 0.35
+_NEW_RATE = 2.5
 
 
-def shortened(settings: Settings, new_share: float) -> Settings:
+def shortened(settings: Settings, shards: int, new_share: float) -> Settings:
     share = min(1, settings.warm.share + 2 * new_share)
     return replace(
         settings,
         walk=replace(settings.walk, per_node=max(1, round(share * settings.walk.per_node))),
-        samples=replace(settings.samples, episodes=max(1, round(share * settings.samples.episodes))),
+        samples=replace(settings.samples, episodes=max(1, round(share * settings.episodes_for(shards)))),
+        train=replace(settings.train, rate=settings.first_rate),
     )
 
 

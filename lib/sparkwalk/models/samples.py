@@ -7,13 +7,14 @@ from typing import Protocol
 
 import numpy as np
 
-from sparkwalk.kernels.pairs import Noise, Pairs, count_positives, find_windows, negatives, positives
+from sparkwalk.kernels.noise import Groups, Noise, deal_seats, fill_groups
+from sparkwalk.kernels.pairs import Pairs, count_positives, find_windows, positives
 from sparkwalk.kernels.random import stream
 from sparkwalk.kernels.runs import even_runs, pieces
 from sparkwalk.settings import SampleSettings
 from sparkwalk.store.samples import Stored
 
-Round = tuple[Pairs, Pairs]
+Round = tuple[Pairs, Groups]
 """The positives and the negatives of one block for each centre shard of a run."""
 
 
@@ -55,13 +56,15 @@ class Implicit:
                 walks, wanted.start, shards, rows, own.start, own.stop, self.settings.window, reach_key
             )
             sizes, totals = count_positives(nodes, windows, shards, rows, own.start, self.with_self)
+            seats = deal_seats(totals, self.noise.share, own.start, draws, noise_key)
             passes = len(pieces(shards - first, 8 * sizes[first:].sum(), self.memory))
             for turns in even_runs(range(first, shards), passes):
                 pairs = positives(nodes, windows, sizes, own.start, turns.start, turns.stop, self.with_self)
                 for index, turn in enumerate(turns):
+                    here = seats._replace(offsets=seats.offsets[turn * len(own) : (turn + 1) * len(own) + 1])
                     yield (
                         pairs._replace(offsets=pairs.offsets[index * len(own) : (index + 1) * len(own) + 1]),
-                        negatives(totals, self.noise, own.start, turn, draws, noise_key),
+                        fill_groups(here, self.noise, own.start, turn, noise_key),
                     )
                 del pairs  # before the next pass takes as much again
 

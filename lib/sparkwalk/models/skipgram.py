@@ -12,7 +12,7 @@ from sparkwalk.settings import Settings
 
 _FASTEST_ROW = 3
 _ROW_RATE_POWER = 0.75
-_FIRST_LENGTH = 2
+_FIRST_LENGTH = 4
 
 
 def first_rows(own: range, shards: int, rows: int, settings: Settings) -> Rows:
@@ -30,11 +30,9 @@ def schedule(visits: np.ndarray, episodes: int, settings: Settings) -> Schedule:
     """A rarely visited node takes longer steps, so that one pass over the walks trains it too."""
     mean = visits.sum() / np.count_nonzero(visits)
     row_rates = np.minimum(_FASTEST_ROW, (mean / np.maximum(visits, 1)) ** _ROW_RATE_POWER)
-    samples = settings.samples
-    pairs_per_node = mean * min(samples.window + 1, settings.walk.length - 1)
     return Schedule(
-        settings.train.first_rate,
+        settings.first_rate,
         row_rates.astype(np.float32),
-        noise_weight=samples.noise_weight,
-        shrink=settings.train.decay * pairs_per_node / episodes,
+        noise_weight=settings.samples.noise_weight,
+        shrink=settings.train.decay * mean * settings.pairs_per_visit / episodes,
     )

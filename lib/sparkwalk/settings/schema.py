@@ -95,9 +95,13 @@ class SampleSettings:
     window: int = _setting(10, whole(1, 10_000), "The farthest that a context lies from its centre.")
     negatives: float = _setting(5.0, POSITIVE, "The total weight of noise for each positive pair.")
     noise_weight: float = _setting(
-        3.0, POSITIVE, "The weight of one noise draw. Lighter ones take more time."
+        2.5, POSITIVE, "The weight of one noise draw. Lighter ones take more time."
     )
-    episodes: int = _setting(30, whole(1, 100_000), "The walks are trained in this many parts.")
+    episodes: int | None = _setting(
+        None,
+        whole(1, 100_000),
+        "The walks are trained in this many parts. By default 30, or more for many walks on few shards.",
+    )
     store: bool = _setting(
         False, SWITCH, "Write the pairs, instead of expanding them while training.", "store_samples"
     )
@@ -114,16 +118,13 @@ class TrainSettings:
     rate: float | None = _setting(
         None,
         POSITIVE,
-        "The first learning rate; it falls linearly to 0. By default 0.035, or 0.005 for SDNE and HLANE.",
+        "The first learning rate; it falls linearly to 0. By default 0.025, more for fewer pairs and less for more; "
+        "0.005 for SDNE and HLANE.",
         "learning_rate",
     )
     decay: float = _setting(
-        0.009, NOT_NEGATIVE, "Pulls skip-gram and GeVI vectors towards zero.", "weight_decay"
+        0.011, NOT_NEGATIVE, "Pulls skip-gram and GeVI vectors towards zero.", "weight_decay"
     )
-
-    @property
-    def first_rate(self) -> float:
-        return self.rate or (0.005 if self.is_deep else 0.035)
 
     @property
     def uses_features(self) -> bool:
@@ -324,3 +325,22 @@ class Settings:
     gates: GateSettings = GateSettings()
     output: OutputSettings = OutputSettings()
     cluster: ClusterSettings = ClusterSettings()
+
+    @property
+    def pairs_per_visit(self) -> int:
+        """About how many positives a position on a walk is the centre of."""
+        return min(self.samples.window + 1, self.walk.length - 1)
+
+    @property
+    def pairs_per_node(self) -> int:
+        return self.walk.per_node * self.walk.length * self.pairs_per_visit
+
+    @property
+    def first_rate(self) -> float:
+        """With few pairs for each node, the usual rate would leave the vectors near their random start."""
+        usual = min(0.1, 0.025 * (Settings().pairs_per_node / self.pairs_per_node) ** (1 / 3))
+        return self.train.rate or (0.005 if self.train.is_deep else usual)
+
+    def episodes_for(self, shards: int) -> int:
+        """In a block, a centre meets its positives and then its noise. Over 75 at a time would swing it too far."""
+        return self.samples.episodes or max(30, -(-self.pairs_per_node // (75 * shards)))

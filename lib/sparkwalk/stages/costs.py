@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from sparkwalk.cluster.resources import Resources
 from sparkwalk.cluster.shape import Shape, choose_shape
+from sparkwalk.kernels.noise import GROUP
 from sparkwalk.settings import Settings, WalkSettings
 from sparkwalk.store.graph import Graph, default_shards
 
@@ -17,6 +18,7 @@ ROWS_PER_TASK = 2_000_000
 
 _PART_BYTES = 2**28
 _PAIRS_PER_DEEP_NODE = 1e5  # about the same work, for choosing threads and workers
+_SHARED = 0.4  # the work of a pair of noise, whose rows are shared, beside a positive's
 
 # Seconds of one core.
 _PER_EDGE, _PER_TABLED_EDGE = 3.5e-6, 1.6e-7
@@ -120,7 +122,7 @@ def _walk(size: Size, settings: Settings, offer: Resources) -> Cost:
 
 
 def _sample(size: Size, settings: Settings, offer: Resources) -> Cost:
-    stored = _pairs(size, settings) * settings.samples.store
+    stored = _positives(size, settings) * (1 + _draws(settings) / GROUP) * settings.samples.store
     seconds = (_steps(size, settings) * _PER_STEP / 4 + stored * 6 * _PER_PAIR) / offer.cores
     memory = 8 * size.nodes * offer.executor_cores
     return Cost("sample", seconds, memory, 12 * size.nodes + 5 * stored, "give each executor fewer cores")
@@ -135,9 +137,10 @@ def _grid(size: Size, settings: Settings, offer: Resources) -> Cost:
     busy = min(shape.workers * shape.threads, size.shards, offer.cores)
     seconds = _grid_work(size, settings) / busy
 
-    visits = _steps(size, settings) / samples.episodes
-    episode = 0 if samples.store else visits * (4 + 12 / shape.workers)
-    expanded = 8 * _positives(size, settings) / samples.episodes / shape.workers
+    visits = _steps(size, settings) / settings.episodes_for(size.shards)
+    seats = settings.pairs_per_visit * _draws(settings) / GROUP
+    episode = 0 if samples.store else visits * (4 + (12 + 4 * seats) / shape.workers)
+    expanded = 8 * visits * settings.pairs_per_visit / shape.workers
     pairs = 0 if samples.store else min(expanded, shape.threads * settings.cluster.pair_memory * 2**20)
     memory = math.ceil(shape.workers / offer.executors) * (
         model / shape.workers + episode + pairs + 32 * size.nodes
@@ -153,10 +156,10 @@ def _grid(size: Size, settings: Settings, offer: Resources) -> Cost:
 
 def _grid_work(size: Size, settings: Settings) -> float:
     """In each episode a node meets every shard, and its two rows come from memory if it has a pair there."""
-    pairs, dimensions = _pairs(size, settings), settings.train.dimensions
-    meetings = settings.samples.episodes * size.shards * size.nodes
-    fetched = 2 * dimensions * meetings * -math.expm1(-pairs / meetings)
-    arithmetic = pairs * (_PER_PAIR + _PER_PAIR_DIMENSION * dimensions)
+    pairs, dimensions = _positives(size, settings), settings.train.dimensions
+    meetings = settings.episodes_for(size.shards) * size.shards * size.nodes
+    fetched = 2 * dimensions * meetings * -math.expm1(-pairs * (1 + _draws(settings) / GROUP) / meetings)
+    arithmetic = pairs * (1 + _draws(settings) * _SHARED) * (_PER_PAIR + _PER_PAIR_DIMENSION * dimensions)
     return arithmetic + fetched * _PER_FETCHED_FLOAT + meetings * _PER_MEETING
 
 
@@ -198,8 +201,9 @@ def _steps(size: Size, settings: Settings) -> float:
 
 
 def _positives(size: Size, settings: Settings) -> float:
-    return _steps(size, settings) * min(settings.samples.window + 1, settings.walk.length - 1)
+    return _steps(size, settings) * settings.pairs_per_visit
 
 
-def _pairs(size: Size, settings: Settings) -> float:
-    return _positives(size, settings) * (1 + settings.samples.negatives / settings.samples.noise_weight)
+def _draws(settings: Settings) -> float:
+    """Negative pairs for each positive."""
+    return settings.samples.negatives / settings.samples.noise_weight

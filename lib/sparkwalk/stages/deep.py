@@ -32,7 +32,7 @@ def plan_of(settings: Settings, examples: int) -> tuple[int, int, int, float, in
         examples,
         deep.batch_size,
         deep.epochs_for(train.model, examples),
-        train.first_rate,
+        settings.first_rate,
         settings.run.seed,
     )
 

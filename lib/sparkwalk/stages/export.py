@@ -53,8 +53,8 @@ def sample_rows(run: Run, sets: SampleSets) -> DataFrame:
     def pairs(item: tuple[range, range]) -> Iterator[dict[str, np.ndarray]]:
         samples, own = sets.open(), item[1]
         for number in item[0]:
-            for turn, sides in enumerate(samples.episode(number)(own)):
-                for side, sign, weight in zip(sides, (1, -1), (1.0, settings.noise_weight)):
+            for turn, (positive, negative) in enumerate(samples.episode(number)(own)):
+                for side, sign, weight in ((positive, 1, 1.0), (negative.pairs(), -1, settings.noise_weight)):
                     shard = np.repeat(np.array(own, np.int32), np.diff(side.offsets))
                     within = slice(side.offsets[0], side.offsets[-1])
                     yield {

@@ -16,12 +16,12 @@ STAGES = ("partition", "walk", "sample", "train", "publish")
 def forecast(run: Run, edges: Facts, first: str, last: str, models: int = 1) -> Forecast:
     """For the stages from `first` to `last`, given what was read of the edges. The listener hears of it."""
     settings, offer = run.settings, run.offer()
+    size = Size.about(edges["about_nodes"], edges["usable"], settings)
     if settings.warm.start:
-        settings = refresh.shortened(settings, 0)
+        settings = refresh.shortened(settings, size.shards, 0)
     wanted = STAGES[STAGES.index(first) if first in STAGES else 0 : STAGES.index(last) + 1]
     if "train" not in wanted:  # so the workers need not be there yet
         settings = replace(settings, cluster=replace(settings.cluster, workers=1))
-    size = Size.about(edges["about_nodes"], edges["usable"], settings)
     costs = [cost for cost in stage_costs(size, settings, offer) if cost.stage in wanted]
     costs = [cost._replace(seconds=models * cost.seconds, disk=models * cost.disk) for cost in costs]
     walks = any(cost.stage == "walk" for cost in costs)

@@ -78,7 +78,7 @@ def _warmed(run: Run, inputs: Inputs) -> tuple[Run, Warm | None]:
     if not inputs.earlier:
         return run, None
     warm = match_earlier(run, inputs.graph, inputs.earlier)
-    return run.with_settings(refresh.shortened(run.settings, warm.new_share)), warm
+    return run.with_settings(refresh.shortened(run.settings, inputs.graph.shards, warm.new_share)), warm
 
 
 def _initial_run(run: Run) -> Run:

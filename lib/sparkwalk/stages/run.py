@@ -10,6 +10,7 @@ from typing import Any
 
 from pyspark.sql import SparkSession
 
+from sparkwalk import __version__
 from sparkwalk.cluster.failures import explained
 from sparkwalk.cluster.resources import Resources, survey
 from sparkwalk.cluster.session import find_session
@@ -75,15 +76,15 @@ class Run:
                 # Another run of this stage deletes the checkpoints that it has passed, and all when it is done.
                 if manifest := self.folder.find(name, key):
                     self.reuse(manifest)
-                elif key not in str(error) or checkpoints.marks() == before:
+                elif checkpoints.folder.name not in str(error) or checkpoints.marks() == before:
                     raise
         checkpoints.folder.discard()
         return manifest
 
     def checkpoints(self, name: str, inputs: Any) -> Checkpoints:
-        return Checkpoints(
-            self.folder.checkpoints(key_of(name, inputs)), self.settings.cluster.checkpoint_interval
-        )
+        """Another release could not go on from them to the same bits."""
+        folder = self.folder.checkpoints(key_of(name, [inputs, __version__]))
+        return Checkpoints(folder, self.settings.cluster.checkpoint_interval)
 
     def intake(self, name: str, build: Build) -> Manifest:
         """A stage that copies an input, and so learns its key only once it has read it."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from sparkwalk.cluster.tasks import run_tasks
 from sparkwalk.kernels.alias import alias_tables
+from sparkwalk.kernels.noise import GROUP
 from sparkwalk.kernels.runs import pieces
 from sparkwalk.kernels.walks import count_visits
 from sparkwalk.models.gevi import pairs_with_itself
@@ -44,16 +45,17 @@ class SampleSets:
             asdict(replace(self.settings.samples, store=False)),
             pairs_with_itself(self.settings.train.model),
             self.settings.run.seed,
+            GROUP,
         ]
 
     @property
     def episodes(self) -> int:
-        return min(self.settings.samples.episodes, self.walks.count)
+        return min(self.settings.episodes_for(self.graph.shards), self.walks.count)
 
     @property
     def positives(self) -> int:
         """About how many."""
-        return int(self.noise.facts["visits"] * min(self.settings.samples.window + 1, self.walks.length - 1))
+        return int(self.noise.facts["visits"] * self.settings.pairs_per_visit)
 
     def cut(self, pairs: int) -> list[tuple[range, range]]:
         """Runs of episodes and centre shards, in order, with about so many positives in each."""

@@ -49,7 +49,7 @@ def on_workers(
     ticker.folder.discard()
     if not all(math.isfinite(loss) for own in losses for loss in own):
         checkpoints.folder.discard()
-        raise InputError(f"Training diverged. Lower --learning-rate from {settings.first_rate}.")
+        raise InputError(f"Training diverged. Lower --learning-rate from {run.settings.first_rate:.3g}.")
     threads = shape.workers * shape.threads
     busy = threads if settings.is_deep else min(threads, graph.shards)
     return list(results), {

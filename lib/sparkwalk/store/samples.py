@@ -1,11 +1,12 @@
 """The sample stage's files: each shard's visits and noise table, and the pairs where they are stored."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from sparkwalk.kernels.pairs import Noise, Pairs
+from sparkwalk.kernels.noise import Groups, Noise
+from sparkwalk.kernels.pairs import Pairs
 from sparkwalk.store.folder import Manifest
 from sparkwalk.store.location import Location
 from sparkwalk.store.parts import open_part, read_part, to_array, write_part
@@ -25,10 +26,10 @@ def read_noise(manifest: Manifest) -> Noise:
     return Noise(keep, other, share / share.sum())
 
 
-def write_pairs(folder: Location, episode: int, shard: int, rounds: Iterable[tuple[Pairs, Pairs]]) -> str:
-    """One centre shard's blocks, with a row group for each round: first its positives, then its negatives."""
+def write_pairs(folder: Location, episode: int, shard: int, rounds: Iterable[tuple[Pairs, Groups]]) -> str:
+    """One centre shard's blocks, with a row group for each round: first its positives, then its groups of noise."""
 
-    def block(positive: Pairs, negative: Pairs) -> dict[str, np.ndarray]:
+    def block(positive: Pairs, negative: Groups) -> dict[str, np.ndarray]:
         ones = slice(*positive.offsets)
         return {
             "centre": np.concatenate([positive.centre[ones], negative.centre]),
@@ -50,9 +51,10 @@ class Stored:
     def episodes(self) -> int:
         return len(self.manifest.names["pairs"]) // self.shards
 
-    def rounds(self, episode: int, own: range, first: int = 0) -> Iterator[tuple[Pairs, Pairs]]:
+    def rounds(self, episode: int, own: range, first: int = 0) -> Iterator[tuple[Pairs, Groups]]:
         for blocks in zip(*(self._blocks(episode, shard, first) for shard in own)):
-            yield _joined([block[0] for block in blocks]), _joined([block[1] for block in blocks])
+            positives, negatives = zip(*blocks)
+            yield Pairs(*_joined(positives)), Groups(*_joined(negatives))
 
     def _blocks(self, episode: int, shard: int, start: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         # No file stays open between batches: a worker may own more shards than it has file handles.
@@ -66,5 +68,5 @@ class Stored:
                 yield rows[:, :ones], rows[:, ones:]
 
 
-def _joined(blocks: list[np.ndarray]) -> Pairs:
-    return Pairs(np.cumsum([0, *(block.shape[1] for block in blocks)]), *np.concatenate(blocks, axis=1))
+def _joined(blocks: Sequence[np.ndarray]) -> list[np.ndarray]:
+    return [np.cumsum([0, *(block.shape[1] for block in blocks)]), *np.concatenate(blocks, axis=1)]
