@@ -8,8 +8,8 @@ import numpy as np
 
 from benchmarks.datasets import ROOT, WORK, Dataset
 from sparkwalk.evaluation.classes import by_ratio, score_classes, split
-from sparkwalk.evaluation.holdout import Holdout
-from sparkwalk.evaluation.links import score_links
+from sparkwalk.evaluation.holdout import Holdout, hold_out
+from sparkwalk.evaluation.links import HIDDEN_SHARE, score_links
 from sparkwalk.evaluation.results import Evaluation, Scores
 from sparkwalk.stages.arguments import request
 from sparkwalk.stages.labels import match_labels
@@ -60,6 +60,12 @@ def class_scores(run: Run, vectors: Vectors, dataset: Dataset) -> Scores:
         for ratio in ratios
     ]
     return Evaluation("classes", by_ratio(score_classes(run, vectors, labels, splits), ratios), {}, {}).means
+
+
+def training_graph(run: Run, inputs: Inputs, dataset: Dataset) -> tuple[Graph, Holdout | None]:
+    """With no labels to score, half the edges are hidden."""
+    holdout = None if dataset.label_file else hold_out(run, inputs.graph, HIDDEN_SHARE, 0)
+    return holdout.kept(run) if holdout else inputs.graph, holdout
 
 
 def headline_scores(

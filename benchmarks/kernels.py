@@ -5,9 +5,9 @@ from functools import partial
 
 import numpy as np
 
+from benchmarks.contest import PEERS, Contest
 from benchmarks.harness import markdown
 from benchmarks.processes import best_time, measure
-from benchmarks.speed import PEERS, Contest
 from sparkwalk.kernels import rows, walks
 from sparkwalk.kernels.compiler import kernel
 from sparkwalk.kernels.random import stream

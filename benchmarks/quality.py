@@ -7,11 +7,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from benchmarks.datasets import DATASETS, Dataset
-from benchmarks.harness import headline_scores, markdown, peer_vectors, start, with_spread
+from benchmarks.harness import headline_scores, markdown, peer_vectors, start, training_graph, with_spread
 from benchmarks.peers import word2vec
 from sparkwalk.cluster.machine import machine_cores
-from sparkwalk.evaluation.holdout import hold_out
-from sparkwalk.evaluation.links import HIDDEN_SHARE
 from sparkwalk.stages.pipeline import Inputs, learn
 from sparkwalk.stages.run import Run
 from sparkwalk.stages.walk import walk
@@ -38,8 +36,7 @@ def gensim_vectors(run: Run, graph: Graph) -> Vectors:
 def measure(dataset: Dataset, kind: str, seed: int) -> Iterator[dict[str, float]]:
     """sparkwalk's figures, then gensim's."""
     run, inputs = start(dataset, walk=kind, seed=seed)
-    holdout = None if dataset.label_file else hold_out(run, inputs.graph, HIDDEN_SHARE, 0)
-    graph = holdout.kept(run) if holdout else inputs.graph
+    graph, holdout = training_graph(run, inputs, dataset)
     for vectors in (learn(run, Inputs(graph)), gensim_vectors(run, graph)):
         yield headline_scores(run, vectors, dataset, holdout)
 

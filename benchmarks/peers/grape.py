@@ -1,5 +1,6 @@
 """GRAPE's skip-gram, with no cap on neighbours. It walks as it trains, so its seconds hold both."""
 
+import sys
 import time
 
 from ensmallen import Graph, models
@@ -22,7 +23,7 @@ model = models.SkipGram(
     iterations=trial.walks_per_node,
     walk_length=trial.walk_length,
     max_neighbours=graph.get_maximum_node_degree() + 1,
-    epochs=1,
+    epochs=int(sys.argv[2]),
     random_state=trial.seed,
     verbose=False,
 )

@@ -98,6 +98,7 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(read, content, expected
         ("a,x;b,y\nb,y;c,z\n", {}, "--delimiter"),
         ("src,dst\n1,2.0\n2,\n3,1.0\n", {"skip_bad_rows": True}, "2.0.*whole numbers"),
         ("src;dst\n17;2,6013E+18\n18;17\n", {}, "spreadsheet has rounded"),
+        pytest.param("1,2\n" * 5000 + "1,2.6E+18\n", {}, "2.6E.18, which a spreadsheet", id="rounded late"),
         ("src,dst\n1,2\n", {"weight": "cost"}, "--weight cost.*src, dst"),
         ("1,2\n", {"source": 0}, "position from 1"),
         ("1,2\n", {"source": 1, "target": 1}, "different columns"),

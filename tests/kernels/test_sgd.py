@@ -76,19 +76,16 @@ def test_one_step_matches_finite_differences(dimensions, seated):
         assert after[1] == pytest.approx(contexts - 0.01 * rates[:, None] * by_context, abs=5e-6)
 
 
-@pytest.mark.parametrize("rows", [4, 2**13 + 1], ids=["near", "prefetched"])
-def test_every_pair_of_a_long_run_counts_once(rows):
+def test_every_pair_of_a_long_run_counts_once():
     random = np.random.default_rng(1)
     centres, contexts = random.normal(size=(2, 4, 16)) / 4
     positive = sorted(random.integers(4, size=(163, 2)).tolist())
     negative = [(seats, random.integers(4, size=GROUP)) for seats in ([0, 1], [0], [1, 2], [2])]
-    after = step(
-        *(np.pad(side, [(0, rows - 4), (0, 0)]) for side in (centres, contexts)), positive, negative, 2e-5
-    )
+    after = step(centres, contexts, positive, negative, 2e-5)
     by_centre = gradient(lambda x: loss(x, contexts, positive, negative), centres)
     by_context = gradient(lambda c: loss(centres, c, positive, negative), contexts)
-    assert (centres - after[0][:4]) / 2e-5 == pytest.approx(by_centre, abs=0.05)
-    assert (contexts - after[1][:4]) / 2e-5 == pytest.approx(by_context, abs=0.05)
+    assert (centres - after[0]) / 2e-5 == pytest.approx(by_centre, abs=0.05)
+    assert (contexts - after[1]) / 2e-5 == pytest.approx(by_context, abs=0.05)
 
 
 def test_a_centre_moves_by_at_most_one_context_in_a_step():

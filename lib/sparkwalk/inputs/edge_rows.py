@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from sparkwalk.inputs.content import fingerprint_hashes, hash_column, sketch
 from sparkwalk.inputs.numbers import NumberReader
+from sparkwalk.inputs.spelling import Spelling
 from sparkwalk.inputs.table import BadRows, Chunk, as_text, is_missing
 from sparkwalk.inputs.times import TimeReader
 from sparkwalk.store.sides import SIDES, with_side
@@ -26,7 +27,7 @@ class Tally:
     content: int = 0
     timed_content: int = 0
     ids: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint64))
-    all_longs: bool = True
+    spellings: list[Spelling] = field(default_factory=lambda: [Spelling(), Spelling()])
     weighted: bool = False
     weight_range: list[float] = field(default_factory=list)
     time_range: list[float] = field(default_factory=list)
@@ -43,7 +44,8 @@ def check_rows(chunk: Chunk, tally: Tally, from_text: bool, bipartite: bool) -> 
         tally.counts.update(declared=len(source))
     else:
         source, target, weight, time = _good_rows(chunk, tally)
-    tally.all_longs = tally.all_longs and from_text and _are_longs(source) and _are_longs(target)
+    for spelling, ids in zip(tally.spellings, (source, target)) if from_text else ():
+        spelling.see(ids)
     if bipartite:
         source, target = (with_side(side, as_text(ids)) for side, ids in zip(SIDES, (source, target)))
     if not declared:
@@ -88,11 +90,3 @@ def _good_rows(chunk: Chunk, tally: Tally) -> tuple[pa.Array, pa.Array, np.ndarr
         tally.bad.add(chunk, bad & good, reason)
         good &= ~bad
     return source.filter(good), target.filter(good), weight[good], time[good]
-
-
-def _are_longs(ids: pa.Array) -> bool:
-    """Whether every id survives the round trip, as `7` does and `007` does not."""
-    try:
-        return bool(ids.cast(pa.int64()).cast(pa.string()).equals(ids))
-    except pa.ArrowInvalid:
-        return False

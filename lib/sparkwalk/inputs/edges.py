@@ -19,6 +19,7 @@ from sparkwalk.inputs.layout import Hints
 from sparkwalk.inputs.numbers import NumberReader, refuse_mixed_spellings
 from sparkwalk.inputs.pajek import PajekTable
 from sparkwalk.inputs.sources import Source, open_table
+from sparkwalk.inputs.spelling import refuse_respelled
 from sparkwalk.inputs.table import BadRows, Chunk, Table
 from sparkwalk.inputs.times import TimeReader, looks_like_times
 from sparkwalk.settings import Settings
@@ -77,7 +78,8 @@ def copy_edges(
     columns = [column for column in (ends.source, ends.target, ends.weight, ends.time) if column is not None]
     tallies = table.scan(spark, columns, 2, work)
     names = table.header or [f"column {index + 1}" for index in range(table.width)]
-    own_type = typed or ("bigint" if all(tally.all_longs for tally in tallies) else "string")
+    spellings = [tally.spellings for tally in tallies]
+    own_type = typed or ("bigint" if all(end.all_longs for ends in spellings for end in ends) else "string")
     files = {"rows": [tally.file for tally in tallies if tally.file]}
     facts = _counts(tallies, table.name, edges.skip_bad_rows) | {
         "about_nodes": distinct(sketch(*(tally.ids for tally in tallies))),
@@ -91,6 +93,7 @@ def copy_edges(
         "own_type": own_type if edges.bipartite else None,
         "content": digest(sum(tally.content for tally in tallies)),
     }
+    refuse_respelled(spellings, table.name, bool(edges.bipartite))
     if folder and ends.two_kinds and edges.bipartite is None:
         rows = edge_rows(spark, [folder / name for name in files["rows"]], facts)
         if shared := rows.select("source").intersect(rows.select("target")).take(1):

@@ -16,7 +16,6 @@ def _spellings(names: str) -> set[str]:
 _SOURCES = _spellings("src source from node1 id1")
 _TARGETS = _spellings("dst dest destination target tgt to node2 id2")
 _WEIGHTS = {"weight", "weights"}
-_ROUNDED = r"-?\d([.,]\d+)?[eE]\+\d+"
 
 _THINGS = {
     *("user", "customer", "member", "person", "author", "actor", "student", "patient", "buyer", "account"),
@@ -81,29 +80,8 @@ def choose_ends(table: Table, settings: EdgeSettings) -> Ends:
     target = free.pop(0) if target is None else target
     if len({source, target, weight}) < 3 or time in (source, target, -1 if weight is None else weight):
         raise InputError("--source, --target, --weight and --time must name different columns.")
-    if table.id_type([source, target]) is None:
-        _refuse_respelled_ids(table, source, target, bool(settings.bipartite))
     two_kinds = table.header is not None and _two_kinds(table.header[source], table.header[target])
     return Ends(source, target, None if settings.weight in ("none", "count") else weight, time, two_kinds)
-
-
-def _refuse_respelled_ids(table: Table, source: int, target: int, bipartite: bool) -> None:
-    """A spreadsheet rounds long ids, and so merges nodes. pandas adds `.0` in a column with a gap, and splits them."""
-    columns = [[row[end] for row in table.sample if row[end]] for end in (source, target)]
-
-    def all_match(ids: list[str], pattern: str) -> bool:
-        return bool(ids) and all(re.fullmatch(pattern, value) for value in ids)
-
-    for own, other in (columns, columns[::-1]):
-        if all_match(own, rf"-?\d+|{_ROUNDED}") and (rounded := [value for value in own if "+" in value]):
-            raise InputError(
-                f"{table.name} has the id {rounded[0]}, which a spreadsheet has rounded. Save the ids as text."
-            )
-        if not bipartite and all_match(own, r"-?\d+\.0") and all_match(other, r"-?\d+"):
-            raise InputError(
-                f"One end in {table.name} has ids such as {own[0]}, and the other such as {other[0]}, so no node "
-                "could be at both. Save both columns as whole numbers."
-            )
 
 
 def _two_kinds(*names: str) -> bool:

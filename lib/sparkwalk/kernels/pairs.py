@@ -14,6 +14,7 @@ from sparkwalk.kernels.random import uniform
 from sparkwalk.kernels.walks import END
 
 _AHEAD = 8
+_LINE_ENTRIES = 16
 
 
 class Pairs(NamedTuple):
@@ -191,3 +192,6 @@ def _fill_positives(
                     cursor[met_shard] = entry + stride[met_shard]
                     centre[entry] = row
                     context[entry] = node >> shift
+                    # The CPU follows only a few streams by itself, and here are two for each shard.
+                    prefetch(centre, np.int64(entry) + _LINE_ENTRIES)
+                    prefetch(context, np.int64(entry) + _LINE_ENTRIES)

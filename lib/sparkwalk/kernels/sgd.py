@@ -30,8 +30,6 @@ _PIECE = 16
 
 _BATCH = 48
 """The most positives in a step. Their contexts stay in the nearest cache."""
-_CACHED_FLOATS = 2**17
-"""A shard of up to this size stays near the core, and needs no prefetching."""
 _LINE = (True,)
 _ONE = np.float32(1)
 
@@ -96,9 +94,8 @@ def train_blocks(
             if group < end:
                 for entry in range(group, group + GROUP):
                     size += x.negative[np.uint64(entry)] != NOBODY
-                    if c.rows.size > _CACHED_FLOATS:
-                        _prefetch_row(c.rows, c.negative[np.uint64(entry)], width)
-                        _prefetch_row(x.rows, x.negative[np.uint64(entry)], width)
+                    _prefetch_row(c.rows, c.negative[np.uint64(entry)], width)
+                    _prefetch_row(x.rows, x.negative[np.uint64(entry)], width)
                 stop = piece
                 while stop < pieces and x.positive[starts[np.uint64(stop)]] <= x.negative[group + size - 1]:
                     stop += 1
@@ -160,9 +157,8 @@ def _attract(x: _Side, c: _Side, starts: np.ndarray, first: int, most: int, step
             centre = load(x.rows, row * tiles + part, tile)
             change, force = zeros_like(centre), np.float32(0)
             for pair in range(begin, end):
-                if c.rows.size > _CACHED_FLOATS:
-                    later = min(pair + np.uint64(_BATCH - _PIECE), np.uint64(len(c.positive) - 1))
-                    _prefetch_row(c.rows, c.positive[later] * tiles + part, tile)
+                later = min(pair + np.uint64(_BATCH - _PIECE), np.uint64(len(c.positive) - 1))
+                _prefetch_row(c.rows, c.positive[later] * tiles + part, tile)
                 at, pull = c.positive[pair] * tiles + part, step.pull[pair - base]
                 context = load(c.rows, at, tile)
                 change, force = add_scaled(change, pull, context), force + pull

@@ -101,11 +101,14 @@ def _build_noise(run: Run, graph: Graph, walks: Walks, folder: Location) -> tupl
             scratch, "visits", ({"visits": visits[shard::shards]} for shard in range(shards))
         )
 
-    counts = run_tasks(run.spark, count, pieces(walks.count, walks.count * walks.length, STEPS_PER_TASK))
+    walk_runs = pieces(walks.count, walks.count * walks.length, STEPS_PER_TASK)
+    shard_runs = pieces(shards, graph.nodes, NODES_PER_TASK)
+    # Where one task does each half, it is the same task, which saves a job.
+    counts = [] if len(walk_runs) == len(shard_runs) == 1 else run_tasks(run.spark, count, walk_runs)
 
     def tabulate(own: range) -> tuple[str, list[float], int]:
         visits = np.zeros(len(own) * rows, np.int64)
-        for file in counts:
+        for file in counts or map(count, walk_runs):
             visits += to_array(read_part(file, groups=own)["visits"])
         weights = visits**NOISE_POWER
         values = np.tile(np.arange(rows, dtype=np.int32), len(own))
@@ -113,7 +116,7 @@ def _build_noise(run: Run, graph: Graph, walks: Walks, folder: Location) -> tupl
         name = write_part(folder, f"noise-{own.start:04}", [{"visits": visits, "keep": keep, "other": other}])
         return name, weights.reshape(-1, rows).sum(axis=1).tolist(), int(visits.sum())
 
-    names, totals, visits = zip(*run_tasks(run.spark, tabulate, pieces(shards, graph.nodes, NODES_PER_TASK)))
+    names, totals, visits = zip(*run_tasks(run.spark, tabulate, shard_runs))
     scratch.delete()
     return {"noise": list(names)}, {
         "visits": sum(visits),

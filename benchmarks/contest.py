@@ -1,0 +1,114 @@
+"""One graph, as files for sparkwalk and its peers, and a way to run and score each of them."""
+
+import json
+import shutil
+import sys
+from collections.abc import Callable
+from functools import cached_property
+from itertools import product
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.datasets import DATASETS, ROOT, WORK, Dataset
+from benchmarks.harness import headline_scores, peer_vectors, start, training_graph
+from benchmarks.peers.trial import Trial
+from benchmarks.processes import measure
+from benchmarks.synthetic import power_law
+from sparkwalk.cluster.machine import machine_cores
+from sparkwalk.stages.walk import walk
+from sparkwalk.store.location import unique
+
+PEERS = ROOT / ".venv-peers" / "bin"
+GENERATED_NODES = 300_000
+
+
+class Result(NamedTuple):
+    training: float | None
+    whole: float
+    peak_gb: float
+    scores: dict[str, float]
+
+
+class Contest:
+    def __init__(self, name: str) -> None:
+        if name == "generated":
+            edges, labels = map(str, power_law(WORK / "scale", GENERATED_NODES))
+            self.dataset = Dataset(name, edges, labels, options={"walks_per_node": 2, "walk_length": 20})
+        else:
+            self.dataset = DATASETS[name]
+        self.run, inputs = start(self.dataset, walk="rw", seed=1)
+        self.graph, self.holdout = training_graph(self.run, inputs, self.dataset)
+
+        self.folder, budget = WORK / "speed" / name, self.run.settings.walk
+        self.trial = Trial(str(self.folder), machine_cores(), budget.per_node, budget.length, 1)
+        shutil.rmtree(self.folder, ignore_errors=True)
+        self.folder.mkdir(parents=True)
+        with open(self.folder / "edges.tsv", "w") as file:
+            for shard in map(self.graph.adjacency, range(self.graph.shards)):
+                pairs = np.column_stack([shard.nodes[shard.rows], shard.neighbour])
+                np.savetxt(file, pairs[pairs[:, 0] < pairs[:, 1]], "%d", "\t")
+
+    def write_walks(self) -> None:
+        """sparkwalk's, for the peers that make none."""
+        walks = walk(self.run, self.graph)
+        for name, count in (("walks.txt", walks.count), ("few.txt", 400_000 // walks.length)):
+            np.savetxt(self.folder / name, walks.read(range(min(count, walks.count))), "%d")
+
+    def peer(self, python: object, module: str, *arguments: object) -> list[object]:
+        return [python, "-m", f"benchmarks.peers.{module}", json.dumps(self.trial), *arguments]
+
+    def sparkwalk(self, seed: int, config: Path | None = None) -> Result:
+        out, trial = self.folder / unique(), self.trial
+        budget = ["--walks-per-node", trial.walks_per_node, "--walk-length", trial.walk_length]
+        command = ["embed", trial.file("edges.tsv"), out, "--seed", seed]
+        command += ["--config", config] if config else ["--walk", "rw", *budget]
+        taken = measure(sys.executable, "-m", "sparkwalk", *command, "--json")
+        stages = {report["stage"]: report["seconds"] for report in json.loads(taken.output)["stages"]}
+        rows = pd.read_parquet(out / "embeddings")
+        scores = self._score(rows["id"], np.stack(rows["vector"]))
+        return Result(stages["sample"] + stages["train"], taken.seconds, taken.peak_gb, scores)
+
+    def other(self, name: str, seed: int, limit: float | None) -> Result:
+        self.trial = trial = self.trial._replace(seed=seed)
+        pecanpy = {
+            "--input": trial.file("edges.tsv"),
+            "--output": trial.file("vectors.npz"),
+            "--mode": "FirstOrderUnweighted",
+            "--num-walks": trial.walks_per_node,
+            "--walk-length": trial.walk_length - 1,  # it does not count the start
+            "--workers": trial.cores,
+            "--random_state": seed,
+        }
+        commands: dict[str, Callable[[], list[object]]] = {
+            "gensim": lambda: self.peer(self._gensim[0], "word2vec", "walks.txt", self._gensim[1]),
+            "PecanPy": lambda: [PEERS / "pecanpy", *(word for option in pecanpy.items() for word in option)],
+            "GRAPE": lambda: self.peer(PEERS / "python", "grape", 1),
+            "GRAPE×3": lambda: self.peer(PEERS / "python", "grape", 3),
+            "MLlib": lambda: self.peer(sys.executable, "spark", "mllib", "walks.txt"),
+            "GraphFrames": lambda: self.peer(sys.executable, "spark", "graphframes"),
+        }
+        taken = measure(*commands[name](), limit=None if name in ("gensim", "PecanPy") else limit)
+        if taken.stopped:
+            return Result(None, taken.seconds, taken.peak_gb, {})
+        left = np.load(trial.file("vectors.npz"))
+        training = float(left["seconds"]) if "seconds" in left else None
+        return Result(training, taken.seconds, taken.peak_gb, self._score(left["IDs"], left["data"]))
+
+    @cached_property
+    def _gensim(self) -> tuple[object, str]:
+        """Its fastest environment and input mode."""
+
+        def seconds(setup: tuple[object, str]) -> float:
+            measure(*self.peer(setup[0], "word2vec", "few.txt", setup[1]))
+            return float(np.load(self.trial.file("vectors.npz"))["seconds"])
+
+        return min(product([sys.executable, PEERS / "python"], ["memory", "file"]), key=seconds)
+
+    def _score(self, ids: np.ndarray, rows: np.ndarray) -> dict[str, float]:
+        matrix = np.zeros((self.graph.nodes, rows.shape[1]), np.float32)
+        matrix[np.asarray(ids, int)] = rows
+        vectors = peer_vectors(self.run, self.graph, [unique()], lambda: matrix)
+        return headline_scores(self.run, vectors, self.dataset, self.holdout)
