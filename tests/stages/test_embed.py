@@ -24,6 +24,19 @@ def test_every_walk_recovers_planted_communities(communities, out, walk):
     assert adjusted_rand_score(np.array(table["id"]) % 3, found) > 0.95
 
 
+@pytest.mark.parametrize(
+    "budget",
+    [{"walks_per_node": 2, "walk_length": 20}, {"walks_per_node": 100, "shards": 1}],
+    ids=["few", "many"],
+)
+def test_the_default_rate_and_episodes_suit_any_number_of_walks(communities, out, budget):
+    sparkwalk.embed(communities[0], out, **budget)
+    vectors, group = matrix_of(published(out)), np.arange(300) % 3
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    cosines, same = vectors @ vectors.T, group[:, None] == group
+    assert cosines[~same].mean() < min(0.6, cosines[same].mean() - 0.2)
+
+
 def test_there_is_a_row_for_every_node_and_dead_ends_are_trained(tmp_path, out):
     edges = write_edges(tmp_path / "e.csv", [("a", "b"), ("b", "end"), ("lone", "lone")])
     frame = sparkwalk.embed(edges, out, directed=True, dimensions=5)
