@@ -15,4 +15,5 @@ trap 'rm -rf "$build"' EXIT
 "${PYTHON:-python3}" -m venv "$build/environment"
 "$build/environment/bin/python" -m pip install --quiet "$(dirname "$(realpath "$0")")/.." venv-pack "$@"
 "$build/environment/bin/venv-pack" --quiet --force --prefix "$build/environment" --compress-level 1 --output "$archive"
+chmod +r "$archive"  # as the umask allows; venv-pack leaves it private
 echo "spark-submit --archives $archive#environment --conf spark.pyspark.python=./environment/bin/python …"

@@ -29,7 +29,7 @@ options = {"dimensions": dbutils.widgets.get("dimensions")}
 
 for cost in sparkwalk.dry_run(edges, out, **options).costs:
     print(
-        f"{cost.stage:<10}{cost.seconds:8.0f} s{cost.memory / 1e9:8.1f} GB of memory{cost.disk / 1e9:8.1f} GB of disk"
+        f"{cost.stage:<10}{cost.seconds:8.0f} s{cost.memory / 1e6:8.1f} MB of memory{cost.disk / 1e6:8.1f} MB of disk"
     )
 
 # COMMAND ----------

@@ -14,6 +14,7 @@ from sparkwalk.inputs import text
 TRIANGLE = both_ways({(1, 2): 1, (2, 3): 1, (1, 3): 1})
 WEIGHTED = both_ways({(1, 2): 0.5, (2, 3): 1e-08, (1, 3): 3})
 WORDS = both_ways({("a", "b"): 1, ("b", "c"): 1, ("a", "c"): 1})
+NUMBERED = "".join(f"{row},{row // 4},{100 + row * 7 % 31}\n" for row in range(40))
 
 
 @pytest.fixture
@@ -45,6 +46,14 @@ def read(tmp_path, out):
         ("a,b\nb,c\na,c\n", WORDS),
         ("#my graph\na b\nb c\na c\n", WORDS),
         ("node1,node2\nnode2,id1\n", both_ways({("node1", "node2"): 1, ("node2", "id1"): 1})),
+        pytest.param(
+            "source,target,note\n" + '1,2,"a b\nc d\ne f"\n2,3,"a b\nc d"\n1,3,"a b\nc d"\n' * 40,
+            TRIANGLE,
+            id="notes",
+        ),
+        ("1;2;0.5\n2;3;1.125\n1;3;3\n", WEIGHTED | both_ways({(2, 3): 1.125})),
+        ("(0, 0)\t(0, 1)\n", both_ways({("(0, 0)", "(0, 1)"): 1})),
+        ("(a),[b]\n[b],{c}\n", both_ways({("(a)", "[b]"): 1, ("[b]", "{c}"): 1})),
         ("a b\n", both_ways({("a", "b"): 1})),
         ("1 2 0.5\n2 3 1e-08\n1 3 +3\n", WEIGHTED),
         ("1;2;0,5\n2;3;1e-08\n1;3;3\n", WEIGHTED),
@@ -99,6 +108,16 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(read, content, expected
         ("src,dst\n1,2.0\n2,\n3,1.0\n", {"skip_bad_rows": True}, "2.0.*whole numbers"),
         ("src;dst\n17;2,6013E+18\n18;17\n", {}, "spreadsheet has rounded"),
         pytest.param("1,2\n" * 5000 + "1,2.6E+18\n", {}, "2.6E.18, which a spreadsheet", id="rounded late"),
+        ("src;dst\n970;1003\n1.003;970\n", {}, "1.003.*plain whole numbers"),
+        ("1;2;71\n2;3;1.203\n", {}, "1.203.*may group thousands.*--weight 3"),
+        (",0,1\n0,1,2\n1,2,3\n", {"skip_bad_rows": True}, "--source and --target"),
+        pytest.param(NUMBERED, {}, "counts its rows.*--source 2 --target 3", id="row numbers"),
+        ('{"source":1,"target":2}\n{"source":2,"target":3}\n', {}, "is JSON"),
+        ('[\n  {\n    "source": 1,\n', {}, "is JSON"),
+        ("(1, 2)\n(2, 3)\n", {}, "in brackets"),
+        ('[["a","b"],["b","c"]]', {}, "in brackets"),
+        ('Creator "x"\ngraph\n[\n  node [\n    id 0\n', {}, "is GML"),
+        ('<?xml version="1.0"?>\n<graphml a="b">\n', {}, "is XML"),
         ("src,dst\n1,2\n", {"weight": "cost"}, "--weight cost.*src, dst"),
         ("1,2\n", {"source": 0}, "position from 1"),
         ("1,2\n", {"source": 1, "target": 1}, "different columns"),
@@ -114,6 +133,8 @@ def test_doubt_or_damage_stops_the_run_and_names_the_remedy(read, content, optio
     ("content", "options", "expected"),
     [
         ("head,tail\na,b\nb,c\na,c\n", {"header": True}, WORDS),
+        (",0,1\n0,1,2\n1,2,3\n2,1,3\n", {"source": 0, "target": 1}, TRIANGLE),
+        ("1;2;71\n2;3;1.203\n", {"weight": 3}, both_ways({(1, 2): 71, (2, 3): 1.203})),
         ("x,y\n1,2\n", {"header": False}, both_ways({("x", "y"): 1, ("1", "2"): 1})),
         ("ü,b\n".encode("cp1252"), {"encoding": "cp1252"}, both_ways({("ü", "b"): 1})),
         ("src\tdst\r\n1\t2\r\n2\t3\r\n1\t3\r\n".encode("utf-16"), {"encoding": "utf-16"}, TRIANGLE),
@@ -130,6 +151,16 @@ def test_doubt_or_damage_stops_the_run_and_names_the_remedy(read, content, optio
 )
 def test_flags_settle_the_doubt(read, content, options, expected):
     assert arcs_of(read(content, **options)[0]) == expected
+
+
+def test_either_reading_of_a_column_that_counts_the_rows_can_be_chosen(read):
+    assert read(NUMBERED, source=2, target=3)[0].nodes == 10 + 31
+    assert read(NUMBERED, weight=3)[0].nodes == 40
+    assert read("".join(f"{node},{(node + 1) % 40},{node + 1}\n" for node in range(40)))[0].pairs == 40
+
+
+def test_a_word_among_numeric_ids_is_named(read):
+    assert read("1,2\n2,NULL\n")[1]["odd_id"] == "NULL"
 
 
 def test_ids_are_kept_exactly_and_stay_distinct(read):

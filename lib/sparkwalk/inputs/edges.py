@@ -16,10 +16,10 @@ from sparkwalk.inputs.ends import Ends, choose_ends, known_names
 from sparkwalk.inputs.files import find_files
 from sparkwalk.inputs.graphframes import GraphTable, is_graph_frame
 from sparkwalk.inputs.layout import Hints
-from sparkwalk.inputs.numbers import NumberReader, refuse_mixed_spellings
+from sparkwalk.inputs.numbers import NumberReader, maybe_grouped, refuse_mixed_spellings
 from sparkwalk.inputs.pajek import PajekTable
 from sparkwalk.inputs.sources import Source, open_table
-from sparkwalk.inputs.spelling import refuse_respelled
+from sparkwalk.inputs.spelling import merged, odd_one, refuse_respelled
 from sparkwalk.inputs.table import BadRows, Chunk, Table
 from sparkwalk.inputs.times import TimeReader, looks_like_times
 from sparkwalk.settings import Settings
@@ -90,10 +90,11 @@ def copy_edges(
         "unused_columns": [name for index, name in enumerate(names) if index not in columns and name],
         "stored_type": "string" if edges.bipartite else typed or "string",
         "id_type": "string" if edges.bipartite else own_type,
+        "odd_id": odd_one(merged(spellings)),
         "own_type": own_type if edges.bipartite else None,
         "content": digest(sum(tally.content for tally in tallies)),
     }
-    refuse_respelled(spellings, table.name, bool(edges.bipartite))
+    refuse_respelled(merged(spellings), table.name, bool(edges.bipartite))
     if folder and ends.two_kinds and edges.bipartite is None:
         rows = edge_rows(spark, [folder / name for name in files["rows"]], facts)
         if shared := rows.select("source").intersect(rows.select("target")).take(1):
@@ -148,6 +149,11 @@ def _weight_name(
         raise InputError(
             f"Column {position} of {table} runs from {lightest:.0f} to {heaviest:.0f}, like timestamps. Ignore it with "
             f"--weight none, name it with --time {position}, or confirm it with --weight {position}."
+        )
+    if not given and (grouped := maybe_grouped([tally.numbers for tally in tallies])):
+        raise InputError(
+            f"The point in the weight {grouped} of {table} may group thousands. If so, save the numbers without it; "
+            f"if it is a decimal point, confirm that with --weight {ends.weight + 1}."
         )
     return names[ends.weight]
 

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 from sparkwalk.errors import InputError
 from sparkwalk.inputs.layout import is_number
@@ -16,6 +17,7 @@ def _spellings(names: str) -> set[str]:
 _SOURCES = _spellings("src source from node1 id1")
 _TARGETS = _spellings("dst dest destination target tgt to node2 id2")
 _WEIGHTS = {"weight", "weights"}
+_FEW_WEIGHTS = 20
 
 _THINGS = {
     *("user", "customer", "member", "person", "author", "actor", "student", "patient", "buyer", "account"),
@@ -65,6 +67,15 @@ def choose_ends(table: Table, settings: EdgeSettings) -> Ends:
         third = [row[2] for row in table.sample if row[2]]
         if settings.weight or sum(map(is_number, third)) * 2 >= len(third):
             weight = 2
+        if (
+            weight == 2
+            and not (settings.source or settings.target or settings.weight)
+            and _numbered(table.sample)
+        ):
+            raise InputError(
+                f"The first column of {table.name} counts its rows. If it is no end, add --source 2 --target 3; "
+                "if it is, confirm the weights with --weight 3."
+            )
     if weight in (source, target, time):
         weight = None
     if settings.weight not in (None, "none", "count"):
@@ -82,6 +93,15 @@ def choose_ends(table: Table, settings: EdgeSettings) -> Ends:
         raise InputError("--source, --target, --weight and --time must name different columns.")
     two_kinds = table.header is not None and _two_kinds(table.header[source], table.header[target])
     return Ends(source, target, None if settings.weight in ("none", "count") else weight, time, two_kinds)
+
+
+def _numbered(rows: list[list[str]]) -> bool:
+    """Whether three columns may be a row number and two ends, and are no path, ring or star with weights."""
+    if not all(value.isdecimal() and len(value) < 20 for row in rows for value in row[:3]):
+        return False
+    first, second = ([int(below[end]) - int(above[end]) for above, below in pairwise(rows)] for end in (0, 1))
+    regular = not any(second) or set(second[:-1]) == {1}
+    return set(first) == {1} and not regular and len({row[2] for row in rows}) > _FEW_WEIGHTS
 
 
 def _two_kinds(*names: str) -> bool:

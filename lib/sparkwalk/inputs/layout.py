@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from sparkwalk.errors import InputError
 from sparkwalk.inputs.table import word
@@ -15,6 +15,13 @@ MAX_LINE = 2**26
 NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
 _NUMBER = re.compile(NUMBER.replace(r"\.", "[.,]"))
 _COMMENT = re.compile(r"\s*[#%]+(\s|$)")
+_NOT_TABLES = {
+    "JSON": r'\s*(\[\s*)?\{\s*("[^"]*"\s*:|\n)',
+    "XML": r"\s*<(\?xml|graphml|gexf)\b",
+    "GML": r"(.*\n){0,3}graph\s*\[\s*\n",
+    "a list in brackets": r"\s*(\[\s*[\[(]\s*[-\d'\"]|[\[(][^\])\t]*,[^\])\t]*[\])],?\s*$)",
+}
+"""By how they begin. Each would split into columns of some kind."""
 _MAX_TITLES = 10
 _MAX_NAME = 100
 
@@ -32,13 +39,12 @@ class Hints:
     """Any of these, in the first column, makes a header alone."""
 
     def recognise(self, row: list[str]) -> bool:
-        if self.id_names and len(row) >= 2:
-            # pandas names the columns of a matrix 0, 1, 2 and so on.
-            counted = (
-                len(row) > 3 and not is_number(row[0]) and row[1:] == list(map(str, range(len(row) - 1)))
-            )
-            if counted or word(row[0]) in self.id_names:
-                return True
+        # pandas names the columns of a matrix 0, 1, 2 and so on, and may leave its index unnamed.
+        counted = len(row) > 2 and row[1:] == list(map(str, range(len(row) - 1)))
+        if counted and (not row[0] or (self.id_names and len(row) > 3 and not is_number(row[0]))):
+            return True
+        if len(row) >= 2 and word(row[0]) in self.id_names:
+            return True
         return len({word(value) for value in row} & set(self.known)) >= 2
 
 
@@ -90,6 +96,12 @@ def sniff(lines: list[str], name: str, hints: Hints) -> Layout:
     if not filled:
         raise InputError(f"{name} has only comments.")
 
+    for form, pattern in _NOT_TABLES.items():
+        if not hints.delimiter and re.match(
+            pattern, "".join(lines[number] for number in filled[:_MAX_TITLES]), re.M
+        ):
+            raise InputError(f"{name} is {form}. Give it as a table: delimited text, Parquet or a DataFrame.")
+
     delimiter = hints.delimiter or _delimiter([lines[number] for number in filled], name, hints)
     quoted = _is_quoted([lines[number] for number in filled], delimiter)
     rows = [(number, row) for number in filled if (row := split(lines[number], delimiter, quoted))]
@@ -122,7 +134,9 @@ def _usual_width(rows: list[list[str]]) -> int:
 
 
 def _delimiter(lines: list[str], name: str, hints: Hints) -> str:
-    lines = lines[-200:]  # as far as can be from titles
+    # The lines that start a row, and not those within a quoted value; as far as can be from titles.
+    quotes = accumulate((line.count('"') for line in lines), initial=0)
+    lines = [line for line, before in zip(lines, quotes) if before % 2 == 0 or "\t" in line][-200:]
     tables = {mark: [split(line, mark) for line in lines] for mark in "\t;|, "}
 
     def fit(mark: str) -> float:

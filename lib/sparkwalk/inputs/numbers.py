@@ -7,6 +7,13 @@ import pyarrow.compute as pc
 from sparkwalk.errors import InputError
 from sparkwalk.inputs.layout import NUMBER
 
+_SPELLINGS = {
+    "comma": r"^\d*,\d+$",
+    "grouped": r"^[1-9]\d{0,2}\.\d{3}$",
+    "point": r"^0?\.|\d{4}\.|\.(\d{0,2}|\d{4,})$",
+    "whole": r"^[1-9]\d{0,2}$",
+}
+
 
 class NumberReader:
     """Gives NaN for whatever is not a number, and notices a file that writes numbers in two ways."""
@@ -14,15 +21,17 @@ class NumberReader:
     def __init__(self, decimal_comma: bool) -> None:
         self._decimal_comma = decimal_comma
         self.spellings: dict[str, str] = {}
-        """An example of a decimal comma, and one of a point that could group thousands."""
+        """In a file that may have decimal commas, an example of each of the `_SPELLINGS`."""
 
     def read(self, column: pa.Array) -> np.ndarray:
         kind = column.type
         if pa.types.is_string(kind) or pa.types.is_large_string(kind):
             column = pc.utf8_trim_whitespace(column)
             if self._decimal_comma:
-                for mark, pattern in ((",", r"^\d*,\d+$"), (".", r"^[1-9]\d{0,2}\.\d{3}$")):
-                    if len(found := column.filter(pc.match_substring_regex(column, pattern))):
+                for mark, pattern in _SPELLINGS.items():
+                    if mark not in self.spellings and len(
+                        found := column.filter(pc.match_substring_regex(column, pattern))
+                    ):
                         self.spellings.setdefault(mark, found[0].as_py())
                 column = pc.replace_substring(column, ",", ".")
             column = pc.if_else(pc.match_substring_regex(column, f"^{NUMBER}$"), column, None)
@@ -35,10 +44,20 @@ class NumberReader:
 _NUMERIC = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, pa.types.is_boolean)
 
 
+def _spellings(readers: list[NumberReader]) -> dict[str, str]:
+    return {mark: value for reader in readers for mark, value in reader.spellings.items()}
+
+
+def maybe_grouped(readers: list[NumberReader]) -> str | None:
+    """A number such as 1.203 among whole ones, if no other shows that a point marks decimals."""
+    spellings = _spellings(readers)
+    return spellings["grouped"] if set(spellings) == {"grouped", "whole"} else None
+
+
 def refuse_mixed_spellings(readers: list[NumberReader], table: str) -> None:
-    spellings = {mark: value for reader in readers for mark, value in reader.spellings.items()}
-    if len(spellings) > 1:
+    spellings = _spellings(readers)
+    if {"comma", "grouped"} <= set(spellings):
         raise InputError(
-            f"{table} has decimal commas ({spellings[',']}), so the point in {spellings['.']} may group thousands. "
-            "Save the numbers with one decimal mark, and no thousands separator."
+            f"{table} has decimal commas ({spellings['comma']}), so the point in {spellings['grouped']} may group "
+            "thousands. Save the numbers with one decimal mark, and no thousands separator."
         )

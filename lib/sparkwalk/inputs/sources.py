@@ -31,8 +31,11 @@ def open_table(source: Source, session: Callable[[], SparkSession], encoding: st
     """Text is examined before Spark starts, so that a doubt about it is raised at once."""
     if not isinstance(source, str | os.PathLike):
         if not hasattr(source, "mapInArrow"):
+            kind = f"{type(source).__module__.partition('.')[0]}.{type(source).__name__}".removeprefix(
+                "builtins."
+            )
             raise InputError(
-                f"Expected a Spark DataFrame, a path or a table name, not {type(source).__name__}."
+                f"Expected a Spark DataFrame, a path or a table name, not {kind}. See spark.createDataFrame."
             )
         return FrameTable("the DataFrame", source)
 

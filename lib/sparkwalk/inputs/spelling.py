@@ -8,7 +8,12 @@ import pyarrow.compute as pc
 
 from sparkwalk.errors import InputError
 
-_FORMS = {"whole": r"^-?\d+$", "rounded": r"^-?\d([.,]\d+)?[eE]\+\d+$", "point": r"^-?\d+\.0$"}
+_FORMS = {
+    "whole": r"^-?\d+$",
+    "rounded": r"^-?\d([.,]\d+)?[eE]\+\d+$",
+    "point": r"^-?\d+\.0$",
+    "grouped": r"^[1-9]\d{0,2}([.,' ]\d{3})+$",
+}
 
 
 @dataclass
@@ -33,18 +38,28 @@ class Spelling:
                 ids = ids.filter(pc.invert(matched))
 
 
-def refuse_respelled(tasks: Sequence[Sequence[Spelling]], table: str, bipartite: bool) -> None:
+def merged(tasks: Sequence[Sequence[Spelling]]) -> list[dict[str, str]]:
+    """Each end's examples."""
+    return [{form: id for task in end[::-1] for form, id in task.examples.items()} for end in zip(*tasks)]
+
+
+def odd_one(ends: list[dict[str, str]]) -> str | None:
+    """An id that is no number, where both ends have numbers: often a mark such as `NULL`."""
+    return (ends[0] | ends[1]).get("other") if all("whole" in end for end in ends) else None
+
+
+def refuse_respelled(ends: list[dict[str, str]], table: str, bipartite: bool) -> None:
     """A spreadsheet rounds long ids, and so merges nodes. pandas adds `.0` in a column with a gap, and splits them."""
-    ends = [{form: id for task in end[::-1] for form, id in task.examples.items()} for end in zip(*tasks)]
     for own, other in (ends, ends[::-1]):
         if set(own) - {"whole"} == {"rounded"}:
             raise InputError(
                 f"{table} has the id {own['rounded']}, which a spreadsheet has rounded. Save the ids as text."
             )
-        if not bipartite and set(own) == {"point"} and set(other) == {"whole"}:
+        split = set(own) == {"point"} or set(own) - {"whole"} == {"grouped"}
+        if split and set(other) == {"whole"} and not bipartite:
             raise InputError(
-                f"One end in {table} has ids such as {own['point']}, and the other such as {other['whole']}, so no "
-                "node could be at both. Save both columns as whole numbers."
+                f"One end in {table} has ids such as {own.get('point') or own['grouped']}, and the other only such "
+                f"as {other['whole']}, which would make two nodes of one. Save both columns as plain whole numbers."
             )
 
 

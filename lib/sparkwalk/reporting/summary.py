@@ -41,6 +41,7 @@ def _read(facts: Facts) -> list[str]:
     return [
         _count(facts["rows"], "row", "below a header" if facts["header"] else ""),
         f"{facts['own_type'] or facts['id_type']} ids",
+        f"{facts['odd_id']!r} is an id among numbers" if facts.get("odd_id") else "",
         facts["times"] and f"times from {facts['times']['column']}",
         weights.get(facts["weight"], f"weights from {facts['weight']}"),
         _unused(facts),

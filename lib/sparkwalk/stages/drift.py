@@ -28,11 +28,10 @@ def measure_drift(run: Run, vectors: Vectors, earlier: Manifest) -> Facts:
 
     def build(folder: Location) -> tuple[Files, Facts]:
         counts = Counter[int]()
-        if earlier.facts["dimensions"] == width:
-            for own in by_shard(
-                run, graph, earlier.files("model"), "vector array<float>", graph.nodes * width, cosines
-            ):
-                counts.update(own)
+        for own in by_shard(
+            run, graph, earlier.files("model"), "vector array<float>", graph.nodes * width, cosines
+        ):
+            counts.update(own)
         removed = earlier.facts["trained"] - counts.total()
         return {}, {
             "compared": counts.total(),

@@ -56,6 +56,12 @@ def _check_drift(run: Run, vectors: Vectors, earlier: Manifest | None) -> None:
     limit, standing = run.settings.gates.max_drift, publication(run.folder)
     if not earlier and limit is not None and standing and standing["train"] != vectors.manifest.key:
         earlier = copy_model(run, published(run.folder))
+    if earlier and earlier.facts["dimensions"] != vectors.dimensions:
+        raise GateError(
+            f"The vectors fail --max-drift {limit:g}, and are not published: they are in another space, of "
+            f"{vectors.dimensions} dimensions and not {earlier.facts['dimensions']}. "
+            "If that is meant, give --max-drift none."
+        )
     if earlier:
         facts = measure_drift(run, vectors, earlier)
         if limit is not None and facts["drift"] > limit:
