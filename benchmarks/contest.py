@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from pyspark.sql import functions as F
+from sklearn.metrics import roc_auc_score
 
 from benchmarks.datasets import DATASETS, ROOT, WORK, Dataset
 from benchmarks.harness import headline_scores, peer_vectors, start, training_graph
@@ -18,11 +20,14 @@ from benchmarks.peers.trial import Trial
 from benchmarks.processes import measure
 from benchmarks.synthetic import power_law
 from sparkwalk.cluster.machine import machine_cores
+from sparkwalk.evaluation import logistic
+from sparkwalk.evaluation.links import OPERATORS
 from sparkwalk.stages.walk import walk
 from sparkwalk.store.location import unique
 
 PEERS = ROOT / ".venv-peers" / "bin"
 GENERATED_NODES = 300_000
+SCORED_PAIRS = 200_000
 
 
 class Result(NamedTuple):
@@ -39,7 +44,7 @@ class Contest:
             self.dataset = Dataset(name, edges, labels, options={"walks_per_node": 2, "walk_length": 20})
         else:
             self.dataset = DATASETS[name]
-        self.run, inputs = start(self.dataset, walk="rw", seed=1)
+        self.run, inputs = start(self.dataset, walk="rw", seed=1, repeats=1 if name == "generated" else 4)
         self.graph, self.holdout = training_graph(self.run, inputs, self.dataset)
 
         self.folder, budget = WORK / "speed" / name, self.run.settings.walk
@@ -110,5 +115,22 @@ class Contest:
     def _score(self, ids: np.ndarray, rows: np.ndarray) -> dict[str, float]:
         matrix = np.zeros((self.graph.nodes, rows.shape[1]), np.float32)
         matrix[np.asarray(ids, int)] = rows
-        vectors = peer_vectors(self.run, self.graph, [unique()], lambda: matrix)
-        return headline_scores(self.run, vectors, self.dataset, self.holdout)
+        if not self.holdout:
+            vectors = peer_vectors(self.run, self.graph, [unique()], lambda: matrix)
+            return headline_scores(self.run, vectors, self.dataset, None)
+        low, high, edge, test = (self._pairs[name].to_numpy() for name in ("low", "high", "edge", "test"))
+
+        def area(features: np.ndarray) -> float:
+            training = features[~test], edge[~test, None]
+            model = logistic.fit(lambda summed: summed(*training), softmax=False)
+            return float(roc_auc_score(edge[test], model.scores(features[test])))
+
+        areas = {name: area(operator(matrix[low], matrix[high])) for name, operator in OPERATORS.items()}
+        return {"best AUC": max(areas.values()), "Hadamard AUC": areas["hadamard"]}
+
+    @cached_property
+    def _pairs(self) -> pd.DataFrame:
+        """A sample of the split: on all of a large graph's, scoring would take longer than the contest."""
+        assert self.holdout
+        pairs = self.holdout.numbered_pairs(self.run, self.graph).select("low", "high", "edge", "test")
+        return pairs.orderBy(F.xxhash64("low", "high")).limit(SCORED_PAIRS).toPandas()
