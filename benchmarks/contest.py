@@ -90,8 +90,7 @@ class Contest:
         commands: dict[str, Callable[[], list[object]]] = {
             "gensim": lambda: self.peer(self._gensim[0], "word2vec", "walks.txt", self._gensim[1]),
             "PecanPy": lambda: [PEERS / "pecanpy", *(word for option in pecanpy.items() for word in option)],
-            "GRAPE": lambda: self.peer(PEERS / "python", "grape", 1),
-            "GRAPE×3": lambda: self.peer(PEERS / "python", "grape", 3),
+            "GRAPE": lambda: self.peer(PEERS / "python", "grape"),
             "MLlib": lambda: self.peer(sys.executable, "spark", "mllib", "walks.txt"),
             "GraphFrames": lambda: self.peer(sys.executable, "spark", "graphframes"),
         }

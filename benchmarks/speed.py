@@ -39,9 +39,7 @@ def table(graph: str, results: dict[str, list[Result]]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("graphs", nargs="*", default=["blogcatalog", "astroph", "twitter", "generated"])
-    parser.add_argument(
-        "--peers", nargs="*", default=["gensim", "PecanPy", "GRAPE", "GRAPE×3", "MLlib", "GraphFrames"]
-    )
+    parser.add_argument("--peers", nargs="*", default=["gensim", "PecanPy", "GRAPE", "MLlib", "GraphFrames"])
     parser.add_argument("--rounds", type=int, default=1)
     parser.add_argument(
         "--patience", type=float, help="Stop GRAPE and Spark's two at this multiple of our time."

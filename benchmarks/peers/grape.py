@@ -1,6 +1,5 @@
 """GRAPE's skip-gram, with no cap on neighbours. It walks as it trains, so its seconds hold both."""
 
-import sys
 import time
 
 from ensmallen import Graph, models
@@ -23,7 +22,7 @@ model = models.SkipGram(
     iterations=trial.walks_per_node,
     walk_length=trial.walk_length,
     max_neighbours=graph.get_maximum_node_degree() + 1,
-    epochs=int(sys.argv[2]),
+    epochs=1,
     random_state=trial.seed,
     verbose=False,
 )
