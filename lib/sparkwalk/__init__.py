@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from sparkwalk.errors import GateError, InputError, SparkwalkError
+from sparkwalk.release import __version__ as __version__
 
 if TYPE_CHECKING:
     from sparkwalk.api import (
@@ -33,8 +34,6 @@ if TYPE_CHECKING:
         train,
         walk,
     )
-
-__version__ = "0.2.0"
 
 __all__ = [
     "Comparison",

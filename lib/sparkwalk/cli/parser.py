@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
-from sparkwalk import __version__
 from sparkwalk.errors import InputError
+from sparkwalk.release import __version__
 from sparkwalk.settings import SETTINGS
 from sparkwalk.settings.kinds import SWITCH
 

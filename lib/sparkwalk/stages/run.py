@@ -10,11 +10,11 @@ from typing import Any
 
 from pyspark.sql import SparkSession
 
-from sparkwalk import __version__
 from sparkwalk.cluster.failures import explained
 from sparkwalk.cluster.resources import Resources, survey
 from sparkwalk.cluster.session import find_session
 from sparkwalk.errors import SparkwalkError
+from sparkwalk.release import __version__
 from sparkwalk.settings import Settings
 from sparkwalk.stages.progress import Listener, StageReport, Unreported, watch
 from sparkwalk.store.checkpoints import Checkpoints
