@@ -146,6 +146,14 @@ def test_unusable_features_say_why(reduced, rows, header, options, message):
         reduced(rows, header, **options)
 
 
+def test_a_point_that_may_group_thousands_is_a_decimal_point_only_once_confirmed(reduced, tmp_path):
+    (tmp_path / "f.csv").write_text("id;a;b;c\n1;71;2;5\n2;1.203;3;4\n3;9;1;1\n")
+    with pytest.raises(InputError, match=r"1\.203.*may group thousands.*--feature-columns"):
+        reduced(tmp_path / "f.csv")
+    expected = reduced([(1, 71, 2, 5), (2, 1.203, 3, 4), (3, 9, 1, 1)], "id,a,b,c")
+    assert np.array_equal(reduced(tmp_path / "f.csv", feature_columns="a,b,c"), expected)
+
+
 def test_features_that_match_no_node_show_ids_from_both_sides(tmp_path, out):
     edges, features = (
         write_edges(tmp_path / "e.csv", [(1, 2)]),

@@ -16,7 +16,7 @@ from sparkwalk.inputs.ends import Ends, choose_ends, known_names
 from sparkwalk.inputs.files import find_files
 from sparkwalk.inputs.graphframes import GraphTable, is_graph_frame
 from sparkwalk.inputs.layout import Hints
-from sparkwalk.inputs.numbers import NumberReader, maybe_grouped, refuse_mixed_spellings
+from sparkwalk.inputs.numbers import NumberReader, refuse_doubtful_points, refuse_mixed_spellings
 from sparkwalk.inputs.pajek import PajekTable
 from sparkwalk.inputs.sources import Source, open_table
 from sparkwalk.inputs.spelling import merged, odd_one, refuse_respelled
@@ -80,6 +80,7 @@ def copy_edges(
     names = table.header or [f"column {index + 1}" for index in range(table.width)]
     spellings = [tally.spellings for tally in tallies]
     own_type = typed or ("bigint" if all(end.all_longs for ends in spellings for end in ends) else "string")
+    examples = merged(spellings)
     files = {"rows": [tally.file for tally in tallies if tally.file]}
     facts = _counts(tallies, table.name, edges.skip_bad_rows) | {
         "about_nodes": distinct(sketch(*(tally.ids for tally in tallies))),
@@ -90,11 +91,11 @@ def copy_edges(
         "unused_columns": [name for index, name in enumerate(names) if index not in columns and name],
         "stored_type": "string" if edges.bipartite else typed or "string",
         "id_type": "string" if edges.bipartite else own_type,
-        "odd_id": odd_one(merged(spellings)),
+        "odd_id": odd_one(examples),
         "own_type": own_type if edges.bipartite else None,
         "content": digest(sum(tally.content for tally in tallies)),
     }
-    refuse_respelled(merged(spellings), table.name, bool(edges.bipartite))
+    refuse_respelled(examples, table.name, bool(edges.bipartite))
     if folder and ends.two_kinds and edges.bipartite is None:
         rows = edge_rows(spark, [folder / name for name in files["rows"]], facts)
         if shared := rows.select("source").intersect(rows.select("target")).take(1):
@@ -150,11 +151,8 @@ def _weight_name(
             f"Column {position} of {table} runs from {lightest:.0f} to {heaviest:.0f}, like timestamps. Ignore it with "
             f"--weight none, name it with --time {position}, or confirm it with --weight {position}."
         )
-    if not given and (grouped := maybe_grouped([tally.numbers for tally in tallies])):
-        raise InputError(
-            f"The point in the weight {grouped} of {table} may group thousands. If so, save the numbers without it; "
-            f"if it is a decimal point, confirm that with --weight {ends.weight + 1}."
-        )
+    if not given:
+        refuse_doubtful_points([tally.numbers for tally in tallies], table, f"--weight {ends.weight + 1}")
     return names[ends.weight]
 
 

@@ -17,7 +17,7 @@ from sparkwalk.inputs.content import digest, fingerprint, hash_rows
 from sparkwalk.inputs.feature_forms import Form, known_names
 from sparkwalk.inputs.ids import ID_NAMES, origins
 from sparkwalk.inputs.layout import Hints
-from sparkwalk.inputs.numbers import NumberReader, refuse_mixed_spellings
+from sparkwalk.inputs.numbers import NumberReader, refuse_doubtful_points, refuse_mixed_spellings
 from sparkwalk.inputs.sided import SidedTable, side_column
 from sparkwalk.inputs.sources import Source, open_table
 from sparkwalk.inputs.table import BadRows, Chunk, Table, as_text, is_missing, name_of
@@ -65,7 +65,10 @@ def copy_features(
     tallies = table.scan(spark, [form.id, *form.columns], 1, work)
     bad = sum((tally.bad for tally in tallies), BadRows())
     bad.refuse(table.name, settings.edges.skip_bad_rows)
-    refuse_mixed_spellings([tally.numbers for tally in tallies], table.name)
+    readers = [tally.numbers for tally in tallies]
+    refuse_mixed_spellings(readers, table.name)
+    if not settings.features.columns:
+        refuse_doubtful_points(readers, table.name, "--feature-columns, naming the features")
     return {"entries": [tally.file for tally in tallies if tally.file]}, {
         "rows": sum(tally.rows for tally in tallies),
         "entries": sum(tally.entries for tally in tallies),

@@ -48,10 +48,14 @@ def _spellings(readers: list[NumberReader]) -> dict[str, str]:
     return {mark: value for reader in readers for mark, value in reader.spellings.items()}
 
 
-def maybe_grouped(readers: list[NumberReader]) -> str | None:
+def refuse_doubtful_points(readers: list[NumberReader], table: str, confirmation: str) -> None:
     """A number such as 1.203 among whole ones, if no other shows that a point marks decimals."""
     spellings = _spellings(readers)
-    return spellings["grouped"] if set(spellings) == {"grouped", "whole"} else None
+    if set(spellings) == {"grouped", "whole"}:
+        raise InputError(
+            f"The point in the number {spellings['grouped']} of {table} may group thousands. If so, save the numbers "
+            f"without it; if it is a decimal point, confirm that with {confirmation}."
+        )
 
 
 def refuse_mixed_spellings(readers: list[NumberReader], table: str) -> None:
