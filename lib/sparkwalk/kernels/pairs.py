@@ -11,10 +11,10 @@ import numpy as np
 
 from sparkwalk.kernels.compiler import choose, inner, kernel, prefetch
 from sparkwalk.kernels.random import uniform
+from sparkwalk.kernels.rows import LANES
 from sparkwalk.kernels.walks import END
 
 _AHEAD = 8
-_LINE_ENTRIES = 16
 
 
 class Pairs(NamedTuple):
@@ -193,5 +193,5 @@ def _fill_positives(
                     centre[entry] = row
                     context[entry] = node >> shift
                     # The CPU follows only a few streams by itself, and here are two for each shard.
-                    prefetch(centre, np.int64(entry) + _LINE_ENTRIES)
-                    prefetch(context, np.int64(entry) + _LINE_ENTRIES)
+                    prefetch(centre, np.int64(entry) + LANES)
+                    prefetch(context, np.int64(entry) + LANES)

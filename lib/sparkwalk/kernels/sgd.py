@@ -151,9 +151,8 @@ def _attract(x: _Side, c: _Side, starts: np.ndarray, first: int, most: int, step
     for piece in range(first, stop):
         begin, end = starts[np.uint64(piece)], starts[np.uint64(piece + 1)]
         row = x.positive[begin]
-        for part in range(
-            tiles
-        ):  # a tile at a time, so that the centre and its change both stay in registers
+        # A tile at a time, so that the centre and its change both stay in registers.
+        for part in range(tiles):
             centre = load(x.rows, row * tiles + part, tile)
             change, force = zeros_like(centre), np.float32(0)
             for pair in range(begin, end):

@@ -130,8 +130,9 @@ def train_grid(
 
 def _blocks(pairs: Round, offsets: slice) -> Round:
     positive, negative = pairs
-    return positive._replace(offsets=positive.offsets[offsets]), negative._replace(
-        offsets=negative.offsets[offsets]
+    return (
+        positive._replace(offsets=positive.offsets[offsets]),
+        negative._replace(offsets=negative.offsets[offsets]),
     )
 
 

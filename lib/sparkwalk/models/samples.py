@@ -48,7 +48,6 @@ class Implicit:
         wanted = even_runs(range(self.walks), self.episodes)[number]
         walks = self.read_walks(wanted)
         nodes, (shards, rows) = walks.ravel(), self.noise.keep.shape
-        draws = self.settings.negatives / self.settings.noise_weight
         reach_key, noise_key = stream(self.seed, "reach"), stream(self.seed, "noise", number)
 
         def rounds(own: range, first: int = 0) -> Iterator[Round]:
@@ -56,7 +55,7 @@ class Implicit:
                 walks, wanted.start, shards, rows, own.start, own.stop, self.settings.window, reach_key
             )
             sizes, totals = count_positives(nodes, windows, shards, rows, own.start, self.with_self)
-            seats = deal_seats(totals, self.noise.share, own.start, draws, noise_key)
+            seats = deal_seats(totals, self.noise.share, own.start, self.settings.draws, noise_key)
             passes = len(pieces(shards - first, 8 * sizes[first:].sum(), self.memory))
             for turns in even_runs(range(first, shards), passes):
                 pairs = positives(nodes, windows, sizes, own.start, turns.start, turns.stop, self.with_self)

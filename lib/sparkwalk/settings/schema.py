@@ -106,6 +106,11 @@ class SampleSettings:
         False, SWITCH, "Write the pairs, instead of expanding them while training.", "store_samples"
     )
 
+    @property
+    def draws(self) -> float:
+        """Negative pairs for each positive."""
+        return self.negatives / self.noise_weight
+
 
 @dataclass(frozen=True)
 class TrainSettings:

@@ -122,7 +122,7 @@ def _walk(size: Size, settings: Settings, offer: Resources) -> Cost:
 
 
 def _sample(size: Size, settings: Settings, offer: Resources) -> Cost:
-    stored = _positives(size, settings) * (1 + _draws(settings) / GROUP) * settings.samples.store
+    stored = _positives(size, settings) * (1 + settings.samples.draws / GROUP) * settings.samples.store
     seconds = (_steps(size, settings) * _PER_STEP / 4 + stored * 6 * _PER_PAIR) / offer.cores
     memory = 8 * size.nodes * offer.executor_cores
     return Cost("sample", seconds, memory, 12 * size.nodes + 5 * stored, "give each executor fewer cores")
@@ -138,7 +138,7 @@ def _grid(size: Size, settings: Settings, offer: Resources) -> Cost:
     seconds = _grid_work(size, settings) / busy
 
     visits = _steps(size, settings) / settings.episodes_for(size.shards)
-    seats = settings.pairs_per_visit * _draws(settings) / GROUP
+    seats = settings.pairs_per_visit * settings.samples.draws / GROUP
     episode = 0 if samples.store else visits * (4 + (12 + 4 * seats) / shape.workers)
     expanded = 8 * visits * settings.pairs_per_visit / shape.workers
     pairs = 0 if samples.store else min(expanded, shape.threads * settings.cluster.pair_memory * 2**20)
@@ -158,8 +158,12 @@ def _grid_work(size: Size, settings: Settings) -> float:
     """In each episode a node meets every shard, and its two rows come from memory if it has a pair there."""
     pairs, dimensions = _positives(size, settings), settings.train.dimensions
     meetings = settings.episodes_for(size.shards) * size.shards * size.nodes
-    fetched = 2 * dimensions * meetings * -math.expm1(-pairs * (1 + _draws(settings) / GROUP) / meetings)
-    arithmetic = pairs * (1 + _draws(settings) * _SHARED) * (_PER_PAIR + _PER_PAIR_DIMENSION * dimensions)
+    fetched = (
+        2 * dimensions * meetings * -math.expm1(-pairs * (1 + settings.samples.draws / GROUP) / meetings)
+    )
+    arithmetic = (
+        pairs * (1 + settings.samples.draws * _SHARED) * (_PER_PAIR + _PER_PAIR_DIMENSION * dimensions)
+    )
     return arithmetic + fetched * _PER_FETCHED_FLOAT + meetings * _PER_MEETING
 
 
@@ -202,8 +206,3 @@ def _steps(size: Size, settings: Settings) -> float:
 
 def _positives(size: Size, settings: Settings) -> float:
     return _steps(size, settings) * settings.pairs_per_visit
-
-
-def _draws(settings: Settings) -> float:
-    """Negative pairs for each positive."""
-    return settings.samples.negatives / settings.samples.noise_weight
