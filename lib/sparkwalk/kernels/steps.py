@@ -61,7 +61,10 @@ def step_tables(edges: Adjacency, kind: str, strength: np.ndarray) -> Steps:
     offsets = np.concatenate([[0], np.cumsum(count)])
     keep, other = alias_tables(offsets, weight, target)
     share = weight / np.bincount(rows, weight, size)[rows] if kind == "node2vec" else np.empty(0)
-    alias = np.empty(len(keep), [("keep", keep.dtype), ("other", other.dtype)])
-    alias["keep"], alias["other"] = keep, other
-    even = np.all(keep == 1, keepdims=True)
-    return Steps(offsets[:-1], count.astype(np.int32), dead_end, target, alias, share, even)
+    alias = np.empty(len(keep), [("keep", keep.dtype), ("own", target.dtype), ("other", other.dtype)])
+    alias["keep"], alias["own"], alias["other"] = keep, target, other
+    plain = kind not in WEIGH_STRENGTHS
+    even = np.all(keep == 1, keepdims=True) & plain
+    return Steps(
+        offsets[:-1], count.astype(np.int32), dead_end, alias, target if plain else target[:0], share, even
+    )

@@ -25,13 +25,14 @@ class Steps(NamedTuple):
     size: np.ndarray
     dead_end: np.ndarray
     """Whether no arc leaves the node. Its entries are then the arcs into it."""
-    target: np.ndarray
     alias: np.ndarray
-    """Each entry's `keep` and `other`, side by side, so that one read from memory gives both."""
+    """Each entry's `keep`, `own` and `other`, side by side, so that one read from memory gives all."""
+    target: np.ndarray
+    """`own` alone, for even steps and for node2vec, which needs it sorted. The MHRW walks have none."""
     share: np.ndarray
-    """Each entry's probability; node2vec alone needs it, and needs `target` sorted."""
+    """Each entry's probability, for node2vec."""
     even: np.ndarray
-    """For each shard, whether all its `keep` are 1, as in a plain walk with no weights."""
+    """For each shard, whether `target` is enough, as in a plain walk with no weights."""
 
 
 @inner
@@ -56,7 +57,7 @@ def _pick(steps: Steps, row: int, number: float) -> tuple[int, float]:
 @inner
 def _toss(steps: Steps, entry: int, coin: float) -> int:
     at = np.uint64(entry)
-    return choose(coin < steps.alias[at].keep, steps.target[at], steps.alias[at].other)
+    return choose(coin < steps.alias[at].keep, steps.alias[at].own, steps.alias[at].other)
 
 
 @inner
@@ -71,31 +72,36 @@ def _goes_on(steps: Steps, node: int) -> bool:
 
 
 @inner
-def _step_abreast(
-    steps: Steps,
-    even: bool,
-    nodes: np.ndarray,
-    keys: np.ndarray,
-    position: int,
-    entries: np.ndarray,
-    coins: np.ndarray,
-) -> None:
-    """`step` for several walks, in three loops: the first is vectorised, and the second's cache misses overlap."""
-    for i in range(len(nodes)):
-        coins[i] = uniform(keys[i], position)
-    for i in range(len(nodes)):
-        entries[i] = END
-        if _goes_on(steps, nodes[i]):
-            entry, coins[i] = _pick(steps, nodes[i], coins[i])
-            entries[i] = entry
-            prefetch(steps.target, entry)
-            if not even:
-                prefetch(steps.alias, entry)
-    for i in range(len(nodes)):
-        if entries[i] == END:
-            nodes[i] = END
-        else:
-            nodes[i] = steps.target[np.uint64(entries[i])] if even else _toss(steps, entries[i], coins[i])
+def _aim(steps: Steps, even: bool, node: int, number: float) -> tuple[int, float]:
+    """`_pick`, or `END`. The entry starts to load."""
+    if not _goes_on(steps, node):
+        return END, 0.0
+    entry, coin = _pick(steps, node, number)
+    if even:
+        prefetch(steps.target, entry)
+    else:
+        prefetch(steps.alias, entry)
+    return entry, coin
+
+
+@kernel
+def _walk_plainly(steps: Steps, even: bool, walks: np.ndarray, keys: np.ndarray) -> None:
+    """`step` for a few walks abreast. Each aims its next step at once, and its entry loads while the others step."""
+    entries, coins, numbers = np.empty(len(walks), np.int64), np.empty(len(walks)), np.empty(len(walks))
+    for i in range(len(walks)):
+        entries[i], coins[i] = _aim(steps, even, walks[i, 0], uniform(keys[i], 1))
+    for position in range(1, walks.shape[1]):
+        for i in range(len(walks)):  # a loop of its own, which is vectorised
+            numbers[i] = uniform(keys[i], position + 1)
+        for i in range(len(walks)):
+            if entries[i] == END:
+                walks[i, position] = END
+            elif even:
+                node = walks[i, np.uint64(position)] = steps.target[np.uint64(entries[i])]
+                entries[i], _ = _aim(steps, True, node, numbers[i])
+            else:
+                node = walks[i, np.uint64(position)] = _toss(steps, entries[i], coins[i])
+                entries[i], coins[i] = _aim(steps, False, node, numbers[i])
 
 
 @inner
@@ -173,35 +179,47 @@ def _biased_step(steps: Steps, previous: int, node: int, p: float, q: float, key
     return weigh_all(steps, node, steps, previous, previous, p, q, key)
 
 
-@kernel
+@inner
+def _walk_with_bias(steps: Steps, walks: np.ndarray, keys: np.ndarray, p: float, q: float) -> None:
+    for position in range(1, walks.shape[1]):
+        for i in range(len(walks)):
+            node = walks[i, position - 1]
+            if not _goes_on(steps, node):
+                walks[i, position] = END
+            elif position == 1:
+                walks[i, 1] = step(steps, node, uniform(keys[i], 1))
+            else:
+                previous = walks[i, position - 2]
+                walks[i, position] = _biased_step(steps, previous, node, p, q, bits(keys[i], position))
+
+
 def walk(
     steps: Steps, starts: int, first: int, stop: int, length: int, p: float, q: float, key: np.uint64
 ) -> np.ndarray:
     """Walks `first` to `stop`, one in each row, on the tables of all nodes. They are shuffled as they are made."""
-    walks, even = np.empty((stop - first, length), np.int32), steps.even.all()
-    keys, entries, coins = np.empty(_ABREAST, np.uint64), np.empty(_ABREAST, np.int64), np.empty(_ABREAST)
+    walks = np.empty((stop - first, length), np.int32)  # by NumPy, which asks for huge pages
+    _fill_walks(steps, starts, first, p, q, key, walks)
+    return walks
+
+
+@kernel
+def _fill_walks(
+    steps: Steps, starts: int, first: int, p: float, q: float, key: np.uint64, walks: np.ndarray
+) -> None:
+    even, keys = steps.even.all(), np.empty(_ABREAST, np.uint64)
     for top in range(0, len(walks), _ABREAST):
         abreast = walks[top : top + _ABREAST]
-        nodes = np.empty(len(abreast), np.int32)
         for i in range(len(abreast)):
-            keys[i] = walk_key(first + top + i, key)
-            nodes[i] = abreast[i, 0] = start_of(first + top + i, starts, key)
-        for position in range(1, length):
-            if position == 1 or (p == 1 and q == 1):
-                _step_abreast(steps, even, nodes, keys, position, entries, coins)
-            else:
-                for i in range(len(nodes)):
-                    previous, step_key = abreast[i, position - 2], bits(keys[i], position)
-                    going = _goes_on(steps, nodes[i])
-                    nodes[i] = _biased_step(steps, previous, nodes[i], p, q, step_key) if going else END
-            for i in range(len(nodes)):
-                abreast[i, position] = nodes[i]
+            keys[i], abreast[i, 0] = walk_key(first + top + i, key), start_of(first + top + i, starts, key)
+        if p == 1 and q == 1:
+            _walk_plainly(steps, even, abreast, keys)
+        else:
+            _walk_with_bias(steps, abreast, keys, p, q)
         for i in range(len(abreast)):
             node = abreast[i, 0]
             if steps.dead_end[node]:
                 abreast[i, 0] = step(steps, node, uniform(keys[i], 1))
                 abreast[i, 1] = node
-    return walks
 
 
 @kernel

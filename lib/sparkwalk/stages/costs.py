@@ -193,7 +193,7 @@ def _deep(size: Size, settings: Settings, offer: Resources) -> Cost:
 
 
 def _table_bytes(size: Size, settings: WalkSettings) -> float:
-    return 2 * size.edges * (20 if settings.kind == "node2vec" else 12) + 13 * size.nodes
+    return 2 * size.edges * {"node2vec": 24, "rw": 16}.get(str(settings.kind), 12) + 13 * size.nodes
 
 
 def _vector_bytes(size: Size, settings: Settings) -> float:
