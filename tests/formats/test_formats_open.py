@@ -1,4 +1,4 @@
-"""Each folder here was written by the release that introduced its format, and is never regenerated."""
+"""Each folder here was written by the release that introduced its format or form, and is never regenerated."""
 
 import shutil
 from pathlib import Path
@@ -58,11 +58,13 @@ def test_a_stored_run_goes_on_from_its_recorded_graph(stored):
     assert matrix_of(after).shape == (5, 4)
 
 
-@pytest.mark.parametrize("name", ["1-skipgram", "1-gevi"])
-def test_a_stored_model_can_be_continued(name, out):
+@pytest.mark.parametrize("name", ["1-skipgram", "1-skipgram-blended", "1-gevi"])
+def test_a_stored_model_goes_on_from_just_where_it_stood(name, out):
     shutil.copytree(HERE / name, out)
-    summary = sparkwalk.publish(out, warm_start=out)
+    before = matrix_of(published(out))
+    summary = sparkwalk.publish(out, warm_start=out, learning_rate=1e-9)
     assert (summary["warm"]["new"], summary["drift"]["same_space"]) == (0, True)
+    assert matrix_of(published(out)) == pytest.approx(before, abs=1e-5)
 
 
 def test_a_later_format_is_refused(stored):

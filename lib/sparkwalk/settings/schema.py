@@ -100,7 +100,7 @@ class SampleSettings:
     episodes: int | None = _setting(
         None,
         whole(1, 100_000),
-        "The walks are trained in this many parts. By default 30, or more for many walks on few shards.",
+        "The walks are trained in this many parts. By default 30, or more for few shards or many walks.",
     )
     store: bool = _setting(
         False, SWITCH, "Write the pairs, instead of expanding them while training.", "store_samples"
@@ -128,7 +128,7 @@ class TrainSettings:
         "learning_rate",
     )
     decay: float = _setting(
-        0.011, NOT_NEGATIVE, "Pulls skip-gram and GeVI vectors towards zero.", "weight_decay"
+        0.015, NOT_NEGATIVE, "Pulls skip-gram and GeVI vectors towards zero.", "weight_decay"
     )
 
     @property
@@ -347,5 +347,5 @@ class Settings:
         return self.train.rate or (0.005 if self.train.is_deep else usual)
 
     def episodes_for(self, shards: int) -> int:
-        """In a block, a centre meets its positives and then its noise. Over 75 at a time would swing it too far."""
-        return self.samples.episodes or max(30, -(-self.pairs_per_node // (75 * shards)))
+        """In a block, a centre meets its positives and then its noise. More than a step's 16 would swing it too far."""
+        return self.samples.episodes or max(30, -(-self.pairs_per_node // (16 * shards)))

@@ -79,7 +79,7 @@ def copy_model(run: Run, model: Vectors) -> Manifest:
             files[kind] = manifest.names[kind]
         kept = {
             name: manifest.facts[name]
-            for name in ("model", "dimensions", "space", "mean", "saw_labels")
+            for name in ("model", "dimensions", "space", "mean", "blend", "saw_labels")
             if name in manifest.facts
         }
         return files, kept | {"trained": sum(counts)}

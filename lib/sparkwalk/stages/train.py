@@ -10,7 +10,9 @@ import numpy as np
 from sparkwalk.cluster.tasks import run_tasks
 from sparkwalk.kernels.runs import pieces
 from sparkwalk.models import gevi, refresh, skipgram
+from sparkwalk.models.blend import Blend, blend_of
 from sparkwalk.models.grid import Rows, own_shards, train_grid
+from sparkwalk.models.transport import Transport
 from sparkwalk.stages.features import Features
 from sparkwalk.stages.matching import FLOATS_PER_TASK
 from sparkwalk.stages.run import Run
@@ -23,6 +25,8 @@ from sparkwalk.store.parts import read_matrix, write_matrix
 from sparkwalk.store.vectors import BASIS, Vectors, VectorWriter
 
 R = TypeVar("R")
+_Save = Callable[[int, np.ndarray, np.ndarray], R]
+"""Takes a shard's number, centres and contexts."""
 
 _SOUND = 100
 """Trained entries are about 1. A rate that is too high sends them far beyond this, though seldom to infinity."""
@@ -35,15 +39,22 @@ def train_skipgram(run: Run, sets: SampleSets, warm: Warm | None) -> Vectors:
     def build(folder: Location) -> tuple[Files, Facts]:
         write = VectorWriter(folder, graph, training.space)
 
-        def save(shard: int, centres: np.ndarray, contexts: np.ndarray) -> str:
-            trained = graph.nodes_of(shard) < graph.linked
-            centres[~trained] = 0
-            return write(shard, centres, trained)
+        def saver(rows: Rows, transport: Transport) -> _Save[tuple[str, Blend]]:
+            dimensions = settings.train.dimensions
+            blend = warm.blend if warm else blend_of(rows, graph.linked, dimensions, graph.shards, transport)
 
-        vectors, files, facts = training(
-            folder, lambda own: skipgram.first_rows(own, graph.shards, graph.rows, settings), save
+            def save(shard: int, centres: np.ndarray, contexts: np.ndarray) -> tuple[str, Blend]:
+                trained, vectors = graph.nodes_of(shard) < graph.linked, blend.vectors(centres, contexts)
+                vectors[~trained] = 0
+                return write(shard, vectors, trained), blend
+
+            return save
+
+        saved, files, facts = training(
+            folder, lambda own: skipgram.first_rows(own, graph.shards, graph.rows, settings), saver
         )
-        return files | {"vectors": vectors}, facts
+        vectors, blends = zip(*saved)
+        return files | {"vectors": list(vectors)}, facts | {"blend": blends[0]._asdict()}
 
     return Vectors(run.stage("train", training.inputs, build), graph)
 
@@ -67,7 +78,9 @@ def train_gevi(
             )
 
         saved, files, facts = training(
-            folder, lambda own: gevi.first_rows(own, graph.rows, settings.dimensions, features.read), save
+            folder,
+            lambda own: gevi.first_rows(own, graph.rows, settings.dimensions, features.read),
+            lambda *_: save,
         )
         centres, sums, counts = zip(*saved)
         mean = np.array(warm.earlier.facts["mean"]) if warm else np.sum(sums, axis=0) / sum(counts)
@@ -110,9 +123,9 @@ class _Training:
         self,
         folder: Location,
         first_rows: Callable[[range], Rows],
-        save: Callable[[int, np.ndarray, np.ndarray], R],
+        saver: Callable[[Rows, Transport], _Save[R]],
     ) -> tuple[list[R], Files, Facts]:
-        """Gives what `save(shard, centres, contexts)` did for each shard, in order."""
+        """Every worker calls `saver` once it has trained. Gives what its function did for each shard, in order."""
         sets, warm, settings, graph = self.sets, self.warm, self.run.settings, self.sets.graph
 
         def work(worker: Worker) -> tuple[list[tuple[R, str]], list[float]]:
@@ -122,6 +135,7 @@ class _Training:
                 warm.fill(rows, own)
                 schedule = refresh.schedule(schedule, warm.is_new(), warm.new_share)
             losses = train_grid(rows, sets.open(), schedule, *worker)
+            save = saver(rows, worker.transport)  # also if it diverged, since the others wait
             if not all(np.abs(shard).max() < _SOUND for shard in rows.centres):
                 return [], [np.nan]
             saved = []

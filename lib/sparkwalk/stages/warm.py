@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
+from sparkwalk.models.blend import Blend
 from sparkwalk.models.grid import Rows
 from sparkwalk.stages.matching import by_shard, matched_rows, refuse_no_match
 from sparkwalk.stages.run import Run
@@ -25,13 +26,21 @@ class Warm:
     def new_share(self) -> float:
         return float(self.manifest.facts["new"] / self.graph.linked)
 
+    @property
+    def blend(self) -> Blend:
+        """It belongs to the space, and so stays."""
+        return Blend(**self.earlier.facts.get("blend", {}))
+
     def fill(self, rows: Rows, own: range) -> None:
         """Overwrite a cold start's rows. A node with no old one in reach keeps them."""
         sides = [rows.centres] if rows.frozen else [rows.centres, rows.contexts]
         for index, shard in enumerate(own):
             start = read_matrix(self.manifest.file("rows", shard))
             known = np.flatnonzero(start[:, -1])
-            for side, values in zip(sides, np.hsplit(start[known, :-1], len(sides))):
+            parts = np.hsplit(start[known, :-1], len(sides))
+            if not rows.frozen:
+                parts[0] = self.blend.centres(*parts)
+            for side, values in zip(sides, parts):
                 side[index, known, : values.shape[1]] = values
 
     def is_new(self) -> np.ndarray:
