@@ -40,8 +40,8 @@ def whole(graph: Graph, read: Callable[[int], np.ndarray]) -> np.ndarray:
     return rows[np.argsort(np.concatenate([graph.nodes_of(shard) for shard in range(graph.shards)]))]
 
 
-def directions(vectors: Vectors) -> np.ndarray:
-    """To stand beside features: centred, and of length 1. An untrained node stays at zero."""
+def _directions(vectors: Vectors) -> np.ndarray:
+    """Centred and of length 1, as HLANE takes them. An untrained node stays at zero."""
     rows = whole(vectors.graph, lambda shard: vectors.read(shard)[0])
     trained = np.abs(rows).sum(axis=1) > 0
     return unit_rows((rows - rows[trained].mean(axis=0)) * trained[:, None])
@@ -89,7 +89,7 @@ def stacked_scores(run: Run, inputs: Inputs, initial: Vectors) -> Scores:
     )
     x = x[np.argsort(np.concatenate([graph.nodes_of(shard) for shard in range(graph.shards)]))]
     nodes, marks = labels.read()
-    both = sparse.hstack([directions(initial), x], "csr")[nodes] * (LENGTH / 2**0.5)
+    both = sparse.hstack([_directions(initial), x], "csr")[nodes] * (LENGTH / 2**0.5)
     train, test = (
         side.holds(np.arange(len(nodes))) for side in split(len(nodes), ratio, run.settings.run.seed, 0)
     )
@@ -130,7 +130,8 @@ def baseline(name: str, dataset: Dataset, run: Run, graph: Graph) -> Vectors:
         return whole(graph, match_features(other, graph, reduce_features(other, inputs.features)).read)
 
     def with_svd() -> np.ndarray:
-        return np.hstack([directions(learn(run, Inputs(graph))), svd()])
+        vectors = learn(run, Inputs(graph))
+        return np.hstack([unit_rows(whole(graph, lambda shard: vectors.read(shard)[0])), svd()])
 
     baselines: dict[str, Callable[[], Any]] = {
         "line": lambda: line(adjacency(graph), run.settings.train.dimensions, seed),
