@@ -198,23 +198,24 @@ def walk(
 ) -> np.ndarray:
     """Walks `first` to `stop`, one in each row, on the tables of all nodes. They are shuffled as they are made."""
     walks = np.empty((stop - first, length), np.int32)  # by NumPy, which asks for huge pages
-    _fill_walks(steps, starts, first, p, q, key, walks)
+    # With None, the code of node2vec is not even compiled.
+    _fill_walks(steps, starts, first, None if p == q == 1 else (p, q), key, walks)
     return walks
 
 
 @kernel
 def _fill_walks(
-    steps: Steps, starts: int, first: int, p: float, q: float, key: np.uint64, walks: np.ndarray
+    steps: Steps, starts: int, first: int, bias: tuple[float, float] | None, key: np.uint64, walks: np.ndarray
 ) -> None:
     even, keys = steps.even.all(), np.empty(_ABREAST, np.uint64)
     for top in range(0, len(walks), _ABREAST):
         abreast = walks[top : top + _ABREAST]
         for i in range(len(abreast)):
             keys[i], abreast[i, 0] = walk_key(first + top + i, key), start_of(first + top + i, starts, key)
-        if p == 1 and q == 1:
+        if bias is None:
             _walk_plainly(steps, even, abreast, keys)
         else:
-            _walk_with_bias(steps, abreast, keys, p, q)
+            _walk_with_bias(steps, abreast, keys, bias[0], bias[1])
         for i in range(len(abreast)):
             node = abreast[i, 0]
             if steps.dead_end[node]:
