@@ -4,7 +4,7 @@ import networkx as nx
 import numpy as np
 import pytest
 from sklearn.cluster import KMeans
-from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics import adjusted_rand_score, roc_auc_score
 from sklearn.metrics.pairwise import cosine_similarity
 
 import sparkwalk
@@ -39,12 +39,13 @@ def test_the_default_rate_and_episodes_suit_any_number_of_walks(communities, out
     assert cosines[~same].mean() < min(0.7, cosines[same].mean() - 0.2)
 
 
-def test_by_cosine_a_hub_is_near_its_neighbours(tmp_path, out):
+def test_a_hub_is_near_its_neighbours_by_cosine_and_by_dot_product(tmp_path, out):
     graph = nx.powerlaw_cluster_graph(400, 4, 0.5, seed=1)
-    sparkwalk.embed(write_edges(tmp_path / "e.csv", graph.edges), out, walk="rw")
-    hubs = [node for node, degree in graph.degree if degree > 25]
-    linked, cosines = nx.to_numpy_array(graph, range(400)) > 0, cosine_similarity(matrix_of(published(out)))
-    assert np.median(cosines[hubs][linked[hubs]]) > np.quantile(cosines[~linked], 0.9)
+    sparkwalk.embed(write_edges(tmp_path / "e.csv", graph.edges), out)
+    vectors, linked = matrix_of(published(out)), nx.to_numpy_array(graph, range(400)) > 0
+    chosen = ~linked | (linked.sum(axis=1, keepdims=True) > 25)
+    assert roc_auc_score(linked[chosen], cosine_similarity(vectors)[chosen]) > 0.94
+    assert roc_auc_score(linked[chosen], (vectors @ vectors.T)[chosen]) > 0.8
 
 
 def test_there_is_a_row_for_every_node_and_dead_ends_are_trained(tmp_path, out):
