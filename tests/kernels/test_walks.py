@@ -104,6 +104,23 @@ def test_a_directed_walk_stops_at_a_dead_end_whose_own_walks_are_arcs_into_it():
     assert counts == pytest.approx([5000, 7000, 4000], abs=100)
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_walks_that_end_at_different_places_do_not_disturb_each_other(seed):
+    random = np.random.default_rng(seed)
+    matrix = (random.random((40, 40)) < 0.1) * (random.uniform(0.2, 5, (40, 40)) if seed % 2 else 1.0)
+    np.fill_diagonal(matrix, 0)
+    matrix[:6], matrix[6] = 0, np.arange(40) != 6
+    edges = adjacency_of(matrix)
+    steps = step_tables(edges, "rw", edges.strength)
+    together = walk(steps, 40, 0, 200, 12, 1.0, 1.0, stream(seed))
+    assert len(set((together == END).sum(axis=1))) > 5
+    for number, row in enumerate(together):
+        assert np.array_equal(row, walk(steps, 40, number, number + 1, 12, 1.0, 1.0, stream(seed))[0])
+        nodes = row[row != END]
+        assert matrix[nodes[:-1], nodes[1:]].all()
+        assert len(nodes) == 12 or not matrix[nodes[-1]].any()
+
+
 def test_each_node_starts_its_share_and_a_walk_does_not_depend_on_its_batch():
     edges = adjacency_of(small_graph(True))
     steps = step_tables(edges, "node2vec", edges.strength)

@@ -55,3 +55,18 @@ def choose(typing: Any, condition: Any, yes: Any, no: Any) -> Any:
         return chosen
 
     return yes(condition, yes, yes), emit
+
+
+@intrinsic
+def wide_product(typing: Any, one: Any, other: Any) -> Any:
+    """The high and the low 64 bits of the product."""
+    word = numba.types.uint64
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        product = builder.mul(*(builder.zext(factor, ir.IntType(128)) for factor in args))
+        halves = builder.lshr(product, product.type(64)), product
+        return context.make_tuple(
+            builder, signature.return_type, [builder.trunc(half, ir.IntType(64)) for half in halves]
+        )
+
+    return numba.types.UniTuple(word, 2)(word, word), emit

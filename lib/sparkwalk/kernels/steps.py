@@ -64,7 +64,6 @@ def step_tables(edges: Adjacency, kind: str, strength: np.ndarray) -> Steps:
     alias = np.empty(len(keep), [("keep", keep.dtype), ("own", target.dtype), ("other", other.dtype)])
     alias["keep"], alias["own"], alias["other"] = keep, target, other
     plain = kind not in WEIGH_STRENGTHS
-    even = np.all(keep == 1, keepdims=True) & plain
-    return Steps(
-        offsets[:-1], count.astype(np.int32), dead_end, alias, target if plain else target[:0], share, even
-    )
+    even, ending = np.array([plain and np.all(keep == 1)]), np.array([dead_end.any()])
+    by_node = offsets[:-1], count.astype(np.int32), dead_end
+    return Steps(*by_node, alias, target if plain else target[:0], share, even, ending)

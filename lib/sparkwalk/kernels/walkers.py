@@ -6,7 +6,7 @@ A part holds the nodes that are equal modulo `parts`, and node `n` is its row `n
 import numpy as np
 
 from sparkwalk.kernels.compiler import kernel
-from sparkwalk.kernels.random import bits, uniform
+from sparkwalk.kernels.random import bits
 from sparkwalk.kernels.walks import (
     DOUBTFUL,
     TAKEN,
@@ -38,7 +38,7 @@ def plain_steps(
 ) -> np.ndarray:
     nodes = np.empty(len(rows), np.int32)
     for i in range(len(rows)):
-        nodes[i] = step(steps, rows[i], uniform(walk_key(numbers[i], key), position))
+        nodes[i] = step(steps, rows[i], bits(walk_key(numbers[i], key), position))
     return nodes
 
 

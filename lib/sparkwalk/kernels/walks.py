@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparkwalk.kernels.compiler import choose, inner, kernel, prefetch
+from sparkwalk.kernels.compiler import choose, inner, kernel, prefetch, wide_product
 from sparkwalk.kernels.random import bits, shuffled, uniform
 from sparkwalk.kernels.search import locate
 
@@ -33,6 +33,8 @@ class Steps(NamedTuple):
     """Each entry's probability, for node2vec."""
     even: np.ndarray
     """For each shard, whether `target` is enough, as in a plain walk with no weights."""
+    ending: np.ndarray
+    """For each shard, whether it has a dead end."""
 
 
 @inner
@@ -47,61 +49,52 @@ def walk_key(number: int, key: np.uint64) -> np.uint64:
 
 
 @inner
-def _pick(steps: Steps, row: int, number: float) -> tuple[int, float]:
-    """The whole part of the scaled number picks the entry, and its fraction is the coin."""
-    scaled = number * steps.size[np.uint64(row)]
-    whole = np.int64(scaled)
-    return steps.start[np.uint64(row)] + whole, scaled - whole
+def _pick(steps: Steps, row: int, number: np.uint64) -> tuple[np.uint64, np.uint64]:
+    """The random bits are a fraction. Scaled, its whole part picks the entry, and the rest is the coin."""
+    at = np.uint32(row)
+    whole, coin = wide_product(number, np.uint64(np.uint32(steps.size[at])))
+    return np.uint64(steps.start[at]) + whole, coin
 
 
 @inner
-def _toss(steps: Steps, entry: int, coin: float) -> int:
-    at = np.uint64(entry)
-    return choose(coin < steps.alias[at].keep, steps.alias[at].own, steps.alias[at].other)
+def _toss(steps: Steps, entry: np.uint64, coin: np.uint64) -> int:
+    kept = np.int64(coin >> np.uint64(1)) * 2.0**-63 < steps.alias[entry].keep
+    return choose(kept, steps.alias[entry].own, steps.alias[entry].other)
 
 
 @inner
-def step(steps: Steps, row: int, number: float) -> int:
+def step(steps: Steps, row: int, number: np.uint64) -> int:
     entry, coin = _pick(steps, row, number)
     return _toss(steps, entry, coin)
 
 
-@inner
-def _goes_on(steps: Steps, node: int) -> bool:
-    return node != END and not steps.dead_end[np.uint64(node)]
-
-
-@inner
-def _aim(steps: Steps, even: bool, node: int, number: float) -> tuple[int, float]:
-    """`_pick`, or `END`. The entry starts to load."""
-    if not _goes_on(steps, node):
-        return END, 0.0
-    entry, coin = _pick(steps, node, number)
-    if even:
-        prefetch(steps.target, entry)
-    else:
-        prefetch(steps.alias, entry)
-    return entry, coin
-
-
 @kernel
-def _walk_plainly(steps: Steps, even: bool, walks: np.ndarray, keys: np.ndarray) -> None:
-    """`step` for a few walks abreast. Each aims its next step at once, and its entry loads while the others step."""
-    entries, coins, numbers = np.empty(len(walks), np.int64), np.empty(len(walks)), np.empty(len(walks))
-    for i in range(len(walks)):
-        entries[i], coins[i] = _aim(steps, even, walks[i, 0], uniform(keys[i], 1))
-    for position in range(1, walks.shape[1]):
-        for i in range(len(walks)):  # a loop of its own, which is vectorised
-            numbers[i] = uniform(keys[i], position + 1)
-        for i in range(len(walks)):
-            if entries[i] == END:
-                walks[i, position] = END
-            elif even:
-                node = walks[i, np.uint64(position)] = steps.target[np.uint64(entries[i])]
-                entries[i], _ = _aim(steps, True, node, numbers[i])
-            else:
-                node = walks[i, np.uint64(position)] = _toss(steps, entries[i], coins[i])
-                entries[i], coins[i] = _aim(steps, False, node, numbers[i])
+def _walk_plainly(steps: Steps, even: bool, ending: bool, walks: np.ndarray, own_keys: np.ndarray) -> None:
+    """`step` for a few walks abreast: all aim, so that their entries load together, and then all move."""
+    going, length = walks.shape
+    flat, firsts, nodes = walks.ravel(), np.empty(going, np.uint64), np.empty(going, np.int32)
+    keys, entries, coins = np.empty(going, np.uint64), np.empty(going, np.uint64), np.empty(going, np.uint64)
+    for i in range(going):
+        firsts[i], nodes[i], keys[i] = i * length, walks[i, 0], own_keys[i]
+    for position in range(1, length):
+        for i in range(going - 1 if ending else -1, -1, -1):
+            if steps.dead_end[np.uint32(nodes[i])]:  # the last walk takes its place
+                for rest in range(position, length):
+                    flat[firsts[i] + np.uint64(rest)] = END
+                going -= 1
+                firsts[i], nodes[i], keys[i] = firsts[going], nodes[going], keys[going]
+        if even:
+            for i in range(going):
+                entries[i], _ = _pick(steps, nodes[i], bits(keys[i], position))
+                prefetch(steps.target, entries[i])
+            for i in range(going):
+                nodes[i] = flat[firsts[i] + np.uint64(position)] = steps.target[entries[i]]
+        else:
+            for i in range(going):
+                entries[i], coins[i] = _pick(steps, nodes[i], bits(keys[i], position))
+                prefetch(steps.alias, entries[i])
+            for i in range(going):
+                nodes[i] = flat[firsts[i] + np.uint64(position)] = _toss(steps, entries[i], coins[i])
 
 
 @inner
@@ -132,7 +125,7 @@ def try_step(
     height = uniform(key, 2 * attempt) * (ceiling + overhang)
     if height >= ceiling:
         return previous, TAKEN
-    candidate = step(steps, row, uniform(key, 2 * attempt + 1))
+    candidate = step(steps, row, bits(key, 2 * attempt + 1))
     if candidate == previous:
         return candidate, TAKEN if height < 1 / p or steps.size[row] == 1 else REFUSED
     return candidate, TAKEN if height < min(1.0, 1 / q) else DOUBTFUL
@@ -184,10 +177,10 @@ def _walk_with_bias(steps: Steps, walks: np.ndarray, keys: np.ndarray, p: float,
     for position in range(1, walks.shape[1]):
         for i in range(len(walks)):
             node = walks[i, position - 1]
-            if not _goes_on(steps, node):
+            if node == END or steps.dead_end[np.uint64(node)]:
                 walks[i, position] = END
             elif position == 1:
-                walks[i, 1] = step(steps, node, uniform(keys[i], 1))
+                walks[i, 1] = step(steps, node, bits(keys[i], 1))
             else:
                 previous = walks[i, position - 2]
                 walks[i, position] = _biased_step(steps, previous, node, p, q, bits(keys[i], position))
@@ -207,19 +200,19 @@ def walk(
 def _fill_walks(
     steps: Steps, starts: int, first: int, bias: tuple[float, float] | None, key: np.uint64, walks: np.ndarray
 ) -> None:
-    even, keys = steps.even.all(), np.empty(_ABREAST, np.uint64)
+    even, ending, keys = steps.even.all(), steps.ending.any(), np.empty(_ABREAST, np.uint64)
     for top in range(0, len(walks), _ABREAST):
         abreast = walks[top : top + _ABREAST]
         for i in range(len(abreast)):
             keys[i], abreast[i, 0] = walk_key(first + top + i, key), start_of(first + top + i, starts, key)
         if bias is None:
-            _walk_plainly(steps, even, abreast, keys)
+            _walk_plainly(steps, even, ending, abreast, keys)
         else:
             _walk_with_bias(steps, abreast, keys, bias[0], bias[1])
         for i in range(len(abreast)):
             node = abreast[i, 0]
             if steps.dead_end[node]:
-                abreast[i, 0] = step(steps, node, uniform(keys[i], 1))
+                abreast[i, 0] = step(steps, node, bits(keys[i], 1))
                 abreast[i, 1] = node
 
 
