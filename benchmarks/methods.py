@@ -40,9 +40,13 @@ def whole(graph: Graph, read: Callable[[int], np.ndarray]) -> np.ndarray:
     return rows[np.argsort(np.concatenate([graph.nodes_of(shard) for shard in range(graph.shards)]))]
 
 
+def _rows(vectors: Vectors) -> np.ndarray:
+    return whole(vectors.graph, lambda shard: vectors.read(shard)[0])
+
+
 def _directions(vectors: Vectors) -> np.ndarray:
     """Centred and of length 1, as HLANE takes them. An untrained node stays at zero."""
-    rows = whole(vectors.graph, lambda shard: vectors.read(shard)[0])
+    rows = _rows(vectors)
     trained = np.abs(rows).sum(axis=1) > 0
     return unit_rows((rows - rows[trained].mean(axis=0)) * trained[:, None])
 
@@ -130,8 +134,7 @@ def baseline(name: str, dataset: Dataset, run: Run, graph: Graph) -> Vectors:
         return whole(graph, match_features(other, graph, reduce_features(other, inputs.features)).read)
 
     def with_svd() -> np.ndarray:
-        vectors = learn(run, Inputs(graph))
-        return np.hstack([unit_rows(whole(graph, lambda shard: vectors.read(shard)[0])), svd()])
+        return np.hstack([unit_rows(_rows(learn(run, Inputs(graph)))), svd()])
 
     baselines: dict[str, Callable[[], Any]] = {
         "line": lambda: line(adjacency(graph), run.settings.train.dimensions, seed),

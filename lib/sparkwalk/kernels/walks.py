@@ -77,12 +77,13 @@ def _walk_plainly(steps: Steps, even: bool, ending: bool, walks: np.ndarray, own
     for i in range(going):
         firsts[i], nodes[i], keys[i] = i * length, walks[i, 0], own_keys[i]
     for position in range(1, length):
-        for i in range(going - 1 if ending else -1, -1, -1):
-            if steps.dead_end[np.uint32(nodes[i])]:  # the last walk takes its place
-                for rest in range(position, length):
-                    flat[firsts[i] + np.uint64(rest)] = END
-                going -= 1
-                firsts[i], nodes[i], keys[i] = firsts[going], nodes[going], keys[going]
+        if ending:
+            for i in range(going - 1, -1, -1):
+                if steps.dead_end[np.uint32(nodes[i])]:  # the last walk takes its place
+                    for rest in range(position, length):
+                        flat[firsts[i] + np.uint64(rest)] = END
+                    going -= 1
+                    firsts[i], nodes[i], keys[i] = firsts[going], nodes[going], keys[going]
         if even:
             for i in range(going):
                 entries[i], _ = _pick(steps, nodes[i], bits(keys[i], position))
