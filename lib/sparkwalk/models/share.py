@@ -124,7 +124,8 @@ class Share:
                 source[:rows] = block
             for number in range(passes):
                 if self.team.transport.size > 1:
-                    source[rows:] = self.team.transport.exchange(source[steps.sent], steps.counts)[0]
+                    sent = source.take(steps.sent, axis=0)  # several times as fast as an index
+                    source[rows:] = self.team.transport.exchange(sent, steps.counts)[0]
                 target = block if number == passes - 1 and source is not block else spare[(number + 1) % 2]
                 self._pass(stay, source, target, bounds)
                 source = target

@@ -35,9 +35,7 @@ def launch(spark: SparkSession, shape: Shape, scratch: Location, work: Callable[
         rank = context.partitionId()
         host = context.getTaskInfos()[rank].address.rpartition(":")[0]
         address = "127.0.0.1" if shape.local else socket.gethostbyname(host)
-        meeting = Meeting(
-            rank, context.allGather(address), _interface(address), shape.timeout, context.allGather
-        )
+        meeting = Meeting(rank, address, _interface(address), shape.timeout, context.allGather)
         # An error must fail the task: that is what makes Spark end the workers that wait for it, and try again.
         with (
             carried(),

@@ -41,36 +41,35 @@ class _Horovod:
 @contextmanager
 def connect(meeting: Meeting) -> Iterator[Transport]:
     # `horovod.spark.run` needs a SparkContext, and listens on every interface.
-    with _rendezvous(meeting) as port:
-        os.environ.update(
-            {f"HOROVOD_{name}": str(value) for name, value in _environment(meeting, port).items()}
-        )
+    with _rendezvous(meeting) as own_port:
+        environment = _environment(meeting, *meeting.introduce(own_port))
+        os.environ.update({f"HOROVOD_{name}": str(value) for name, value in environment.items()})
         hvd.init()
+        transport = _Horovod()
+        transport.add_up(np.zeros(1))  # after which no rank needs the server
     try:
-        yield _Horovod()
+        yield transport
     finally:
         hvd.shutdown()
 
 
 @contextmanager
-def _rendezvous(meeting: Meeting) -> Iterator[int]:
-    """The server has no authentication: it listens on one address, and only until the ranks have met."""
-    server = (
-        RendezvousHTTPServer((meeting.hosts[0], 0), RendezvousHandler, False) if meeting.rank == 0 else None
-    )
-    if server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+def _rendezvous(meeting: Meeting) -> Iterator[int | None]:
+    """Rank 0's server has no authentication: it listens on one address, and only until the ranks have met."""
+    if meeting.rank:
+        yield None
+        return
+    server = RendezvousHTTPServer((meeting.address, 0), RendezvousHandler, False)
+    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     try:
-        yield meeting.port_of_first(server and server.server_port)
-        meeting.all_gather("")
+        yield server.server_port
     finally:
-        if server:
-            server.shutdown()
-            server.server_close()
+        server.shutdown()
+        server.server_close()
 
 
-def _environment(meeting: Meeting, port: int) -> dict[str, object]:
-    hosts, rank = meeting.hosts, meeting.rank
+def _environment(meeting: Meeting, hosts: list[str], port: int) -> dict[str, object]:
+    rank = meeting.rank
     local_rank = hosts[:rank].count(hosts[rank])
     across = sorted(host for host in set(hosts) if hosts.count(host) > local_rank)
     return {

@@ -1,4 +1,4 @@
-"""What a worker knows of the others before they connect."""
+"""How the workers find each other before they connect."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,13 +7,13 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Meeting:
     rank: int
-    hosts: list[str]
-    """Each rank's address."""
+    address: str
     interface: str
     timeout: int
     all_gather: Callable[[str], list[str]]
-    """Waits for every rank, and gives what each said."""
+    """Waits for every rank, and gives what each said. Spark takes a second over it, so it is called once."""
 
-    def port_of_first(self, own: int | None) -> int:
-        """Rank 0 tells the others where it listens."""
-        return int(self.all_gather(str(own))[0])
+    def introduce(self, port: int | None) -> tuple[list[str], int]:
+        """Gives each rank's address, and the `port` at which rank 0 listens."""
+        said = [words.split() for words in self.all_gather(f"{self.address} {port}")]
+        return [address for address, _ in said], int(said[0][1])

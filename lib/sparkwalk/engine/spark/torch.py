@@ -53,12 +53,13 @@ class _Torch:
 
 @contextmanager
 def connect(meeting: Meeting) -> Iterator[Transport]:
-    timeout, size, first = timedelta(seconds=meeting.timeout), len(meeting.hosts), meeting.rank == 0
+    timeout, first = timedelta(seconds=meeting.timeout), meeting.rank == 0
     # Left to itself, the store would listen on every interface.
-    listener = socket.create_server((meeting.hosts[0], 0)) if first else None
-    port = meeting.port_of_first(listener.getsockname()[1] if listener else None)
+    listener = socket.create_server((meeting.address, 0)) if first else None
+    hosts, port = meeting.introduce(listener.getsockname()[1] if listener else None)
+    size = len(hosts)
     store = distributed.TCPStore(
-        meeting.hosts[0], port, size, first, timeout, master_listen_fd=listener.detach() if listener else None
+        hosts[0], port, size, first, timeout, master_listen_fd=listener.detach() if listener else None
     )
     os.environ["GLOO_SOCKET_IFNAME"] = meeting.interface
     distributed.init_process_group("gloo", store=store, rank=meeting.rank, world_size=size, timeout=timeout)
