@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from benchmarks.datasets import DATASETS, ROOT
+from benchmarks.datasets import DATASETS, ROOT, WORK
 from benchmarks.figures import Results, Seeds, present
 from benchmarks.harness import PAGES, replace_section
 from benchmarks.protocols import PROTOCOLS, Trial
@@ -16,7 +16,7 @@ else:
     import tomli as tomllib
 
 
-def rebuild(file: Path) -> None:
+def rebuild(file: Path, only: str | None) -> None:
     experiment = tomllib.loads(file.read_text(encoding="utf-8"))
     protocol, shared = PROTOCOLS[experiment["protocol"]], experiment.get("settings", {})
 
@@ -35,16 +35,18 @@ def rebuild(file: Path) -> None:
 
     results: Results = {}
     for graph in experiment["graphs"]:
-        methods = experiment["methods"].items()
+        methods = [pair for pair in experiment["methods"].items() if (only or "") in pair[0]]
         for setting, values in experiment.get("sweeps", {}).items():
             results[f"{graph}: {setting}"] = {
                 title: sweep(graph, method, setting, values) for title, method in methods
             }
         if "sweeps" not in experiment:
             results[graph] = {title: measure(graph, method) for title, method in methods}
-    replace_section(
-        experiment.get("page", file.stem), file.name, present(results, PAGES / f"{file.stem}.png")
-    )
+    if only:
+        print(present(results, WORK / f"{file.stem}.png"), flush=True)
+    else:
+        page = experiment.get("page", file.stem)
+        replace_section(page, file.name, present(results, PAGES / f"{file.stem}.png"))
 
 
 def main() -> None:
@@ -52,8 +54,10 @@ def main() -> None:
     parser.add_argument(
         "files", nargs="*", type=Path, default=sorted((ROOT / "conf" / "papers").glob("*.toml"))
     )
-    for file in parser.parse_args().files:
-        rebuild(file)
+    parser.add_argument("--only", help="Print the rows whose title has these words, and change no page.")
+    arguments = parser.parse_args()
+    for file in arguments.files:
+        rebuild(file, arguments.only)
 
 
 if __name__ == "__main__":
