@@ -31,6 +31,9 @@ with DAG(
         ),
         "warm_start": Param(True, type="boolean", description="Keep the vectors in the last run's space."),
         "min_auc": Param(0.8, type="number"),
+        "min_recall": Param(
+            None, type=["null", "number"], description="The lowest recall@10 of recommendations."
+        ),
         "max_drift": Param(0.1, type="number"),
         "max_lost": Param(0.25, type=["null", "number"], description="Raise it for a sliding window."),
         "output_table": Param(None, type=["null", "string"]),
@@ -51,7 +54,7 @@ with DAG(
         }
         gates = [
             f"--{name.replace('_', '-')}={str(params[name]).lower()}"
-            for name in ("min_auc", "max_drift", "max_lost")
+            for name in ("min_auc", "max_drift", "max_lost", "min_recall")
         ]
         return {
             "conf": environment if archive else {},

@@ -65,7 +65,7 @@ def test_results_go_to_standard_output_and_the_summary_to_standard_error(command
 def test_evaluations_print_the_promised_keys(command, communities, out):
     links = json.loads(command("evaluate", "links", communities[0], out, "--json", *FLAGS).out)
     assert list(links["auc"]) == ["hadamard", "average", "l1", "l2"]
-    assert list(links["baselines"]) == ["common_neighbours", "degree_product"]
+    assert list(links["baselines"]) == ["common_neighbours", "resource_allocation", "degree_product"]
     arguments = [
         "evaluate",
         "classes",

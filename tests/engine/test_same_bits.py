@@ -53,19 +53,26 @@ def test_each_model(communities, words, shared_spark, tmp_path, name):
 
 def test_each_evaluation_and_prediction(shared_spark, tmp_path, monkeypatch):
     monkeypatch.setattr(partition, "ROWS_PER_TASK", 1500)
-    edges = shop(tmp_path / "shop.parquet", 0, customers=150, products=120, tastes=3)
+    edges = shop(
+        tmp_path / "shop.parquet", 0, customers=150, products=120, tastes=3
+    )  # enough to learn a ranker from
     labels = {
         "labels": write_edges(tmp_path / "l.csv", [(n, n % 3) for n in range(100)], "id,label"),
         "label_side": "source",
     }
     pairs = write_edges(tmp_path / "p.csv", [(1, 2), (3, 999), (1, 2)])
+    new, some = (
+        write_edges(tmp_path / "n.csv", [(999, 2), (999, 5)]),
+        write_edges(tmp_path / "s.csv", zip(range(30)), "id"),
+    )
     columns = {"bipartite": True, "source": "customer", "target": "product", "time": "bought"}
     middle = str(sorted(pq.read_table(edges)["bought"].to_pylist())[-500])
 
     def pipeline(folder, options):
         out = folder / "run"
         engine = sparkwalk.publish(edges, out, **columns, **QUICK | {"walk_length": 5}, **options).engine
-        sparkwalk.predict_links(out, folder / "links", k=3, **options)
+        sparkwalk.predict_links(out, folder / "links", k=3, explain=True, **options)
+        sparkwalk.predict_links(out, folder / "new", new=new, targets=some, **options)
         sparkwalk.predict_links(out, folder / "pairs", pairs=pairs, **options)
         sparkwalk.predict_classes(out, folder / "classes", **labels, **options)
         for what in ("walks", "samples"):

@@ -1,3 +1,5 @@
+from itertools import product
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -10,7 +12,7 @@ from graphs import QUICK, arcs_of, ids_of, matrix_of, planted, published, start,
 from sparkwalk import InputError
 from sparkwalk.evaluate import ranking
 from sparkwalk.evaluate.holdout import hold_out
-from sparkwalk.predict.scorers import Scorer, common_neighbours
+from sparkwalk.predict.scorers import Scorer, common_neighbours, resource_allocation
 
 
 def dense(arcs, ids):
@@ -32,7 +34,7 @@ def test_map_and_precision_equal_a_ranking_of_the_dense_matrix(tmp_path, out, mo
     monkeypatch.setattr(ranking, "PAIRS_PER_BLOCK", 500)
     edges = write_edges(tmp_path / "e.csv", [*nx.gnm_random_graph(150, 900, 0, directed).edges, (999, 999)])
     run, full = start(edges, out, directed=directed, shards=4)
-    holdout = hold_out(run, full, hide, 0) if hide else None
+    holdout = hold_out(run, full, hide, 0, ranking=True) if hide else None
     graph = holdout.partition_kept(run) if hide else full
     ids = ids_of(graph)[:150]
     known, everything = dense(arcs_of(graph), ids), dense(arcs_of(full), ids)
@@ -62,6 +64,16 @@ def test_map_and_precision_equal_a_ranking_of_the_dense_matrix(tmp_path, out, mo
     assert found["precision_at"]["10000"] == pytest.approx(
         np.mean([at["10000"] for _, at in chances]), abs=0.008
     )
+
+
+def test_resource_allocation_is_that_of_networkx(communities, out):
+    _, graph = start(communities[0], out, shards=1)
+    scorer, ids = resource_allocation(graph), ids_of(graph)
+    scores = (scorer.queries(0) @ scorer.candidates(0).T).toarray()
+    for one, other, expected in nx.resource_allocation_index(
+        nx.Graph(planted(300, 3, 1)), product(range(9), range(9, 99))
+    ):
+        assert scores[ids.index(one), ids.index(other)] == pytest.approx(expected)
 
 
 def test_reconstruction_scores_the_published_vectors_by_cosine(communities, out):

@@ -1,12 +1,14 @@
 from datetime import date, datetime, timezone
 
+import numpy as np
 import pyarrow as pa
 import pytest
 
 import sparkwalk
-from graphs import QUICK, arcs_of, both_ways, frame_of, prepared, write_edges
+from graphs import QUICK, arcs_of, both_ways, frame_of, planted, prepared, write_edges
 from sparkwalk import InputError
-from sparkwalk.evaluate.temporal import split_in_time
+from sparkwalk.evaluate.later import split_at_moment
+from sparkwalk.graph.edges import timed_rows
 from sparkwalk.inputs.times import TimeReader, threshold
 
 MARCH = datetime(2024, 3, 4, tzinfo=timezone.utc)
@@ -73,7 +75,7 @@ def test_the_past_trains_and_only_new_edges_between_seen_nodes_test(tmp_path, ou
         (5, 5, 1, 20),
     ]
     run, inputs = prepared(write_edges(tmp_path / "e.csv", past + later), out, time=4, split_at=20)
-    holdout = split_in_time(run, inputs.edges, 0)
+    holdout = split_at_moment(run, timed_rows(inputs.edges), 20.0, 0)
     assert arcs_of(holdout.partition_kept(run)) == both_ways({(a, b): weight for a, b, weight, _ in past})
     pairs = [
         (tuple(sorted(row[-2:])), row.edge, row.test)
@@ -91,3 +93,16 @@ def test_the_past_trains_and_only_new_edges_between_seen_nodes_test(tmp_path, ou
         sparkwalk.evaluate_links(tmp_path / "e.csv", out, source=1, target=2, split_at=20)
     with pytest.raises(InputError, match="--split-at does nothing"):
         sparkwalk.embed(tmp_path / "e.csv", out, time=4, split_at=20, **QUICK)
+
+
+def test_a_share_splits_where_that_many_edges_are_there(tmp_path, out):
+    pairs = planted(60, 1, seed=0, inside=0.3)
+    rows = [
+        (*pairs[index], time**2)
+        for time, index in enumerate(np.random.default_rng(0).permutation(len(pairs)))
+    ]
+    edges = write_edges(tmp_path / "e.csv", rows + [(*rows[0][:2], 10**6)] * 200)
+    result = sparkwalk.evaluate_ranking(edges, out, time=3, split_at="80%", score="cosine", **QUICK)
+    assert result.data["hidden"] == pytest.approx(0.2 * len(pairs), abs=3)
+    with pytest.raises(InputError, match="between 0% and 100%"):
+        sparkwalk.evaluate_ranking(out, split_at="100%")

@@ -44,6 +44,17 @@ def test_stored_vectors_and_models_open_whole(stored, tmp_path):
         assert dict(read_arrays(model.file(kind)))
 
 
+def test_a_stored_model_recommends_and_serves_new_nodes(stored, tmp_path):
+    def pairs(**options):
+        sparkwalk.predict_links(stored, tmp_path / "links", **options)
+        return {(row["source"], row["target"]) for row in pq.read_table(tmp_path / "links").to_pylist()}
+
+    assert pairs() == pairs(score="cosine") >= {("d", "b"), ("d", "c")}
+    if published_model(RunFolder(Location.of(stored))).model.model != "hlane":
+        new = pairs(new=write_edges(tmp_path / "new.csv", [("e", "a")]))
+        assert new - {("e", "lone")} == {("e", "b"), ("e", "c"), ("e", "d")}
+
+
 def test_a_stored_encoder_gives_the_stored_vectors(tmp_path, out):
     shutil.copytree(HERE / "1-sdne", out)
     sparkwalk.encode(write_edges(tmp_path / "new.csv", [("like d", "a")]), out, tmp_path / "new")

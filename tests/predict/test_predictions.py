@@ -64,7 +64,7 @@ def test_an_approximate_search_reports_its_true_recall(tmp_path, out, monkeypatc
     sparkwalk.embed(edges, out, **QUICK | {"dimensions": 31})
     monkeypatch.setattr(index, "FLOATS_PER_BAND", 100_000)
     found = {
-        search: sparkwalk.predict_links(out, tmp_path / search, search=search)
+        search: sparkwalk.predict_links(out, tmp_path / search, search=search, score="cosine")
         for search in ("exact", "approximate")
     }
     exact, rough, old = (

@@ -31,7 +31,7 @@ def evaluate_classes(edges: "Source | None" = None, out: "Place | None" = None, 
 
 
 def evaluate_ranking(edges: "Source | None" = None, out: "Place | None" = None, **options: Any) -> Evaluation:
-    """Rank all pairs of nodes, and give precision@k and MAP for hidden edges; with `hide=0`, for the graph's own."""
+    """Give recall, NDCG and MAP of each node's new links, for hidden edges; with `hide=0`, for the graph's own."""
     return _evaluate("ranking", edges, out, options)
 
 

@@ -6,18 +6,26 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from sparkwalk.api.results import Place, Summary, checked_count, spark_frame
+from sparkwalk.engine.rows import Rows
 from sparkwalk.errors import InputError
-from sparkwalk.inputs.kinds import Source
+from sparkwalk.graph.listed import Listed, match_ids
+from sparkwalk.inputs.kinds import Source, is_spark_frame
+from sparkwalk.inputs.node_lists import read_ids
+from sparkwalk.inputs.read import read_features
 from sparkwalk.predict.export import sample_rows, walk_rows, write_rows, write_word2vec
 from sparkwalk.predict.links import best_links
+from sparkwalk.predict.new_nodes import Encoded, encode_new
 from sparkwalk.predict.pairs import score_pairs
+from sparkwalk.predict.pool import Pool
 from sparkwalk.predict.scorers import model_scorer
 from sparkwalk.run.arguments import request
 from sparkwalk.run.pipeline import prepare, samples_of, walking_run, walks_of
 from sparkwalk.run.reading import read_edges, read_inputs, read_labels
+from sparkwalk.run.recommending import link_scorer
 from sparkwalk.run.request import Request
 from sparkwalk.store.location import Location
 from sparkwalk.store.results import check_replaceable
+from sparkwalk.store.stage import Facts
 from sparkwalk.store.vectors import Vectors
 
 if TYPE_CHECKING:
@@ -25,24 +33,44 @@ if TYPE_CHECKING:
 
 
 def predict_links(
-    out: Place, destination: Place, k: int | None = None, pairs: "Source | None" = None, **options: Any
+    out: Place,
+    destination: Place,
+    k: int | None = None,
+    pairs: "Source | None" = None,
+    *,
+    sources: "Source | None" = None,
+    targets: "Source | None" = None,
+    new: "Source | None" = None,
+    explain: bool = False,
+    **options: Any,
 ) -> "DataFrame":
     """Write and give `source, target, score`: each node's `k` best new links (10), or else the given `pairs`.
 
-    The metadata of `score` names what scored them, and the recall of an approximate search.
+    `sources` and `targets` are tables with a column `id`: whom to serve, and what may be suggested. `new` has the edges
+    of nodes that the model has not seen, which are then served instead. `explain` adds `because`: up to three nodes
+    through which the pair is joined. The metadata of `score` names what scored them.
     """
-    if k is not None and pairs is not None:
-        raise InputError("Give -k or --pairs, not both.")
+    lists = {"-k": k, "--sources": sources, "--targets": targets, "--new": new, "--explain": explain or None}
+    if pairs is not None and (flags := [flag for flag, value in lists.items() if value is not None]):
+        raise InputError(f"Give {flags[0]} or --pairs, not both.")
+    if sources is not None and new is not None:
+        raise InputError("Give --sources or --new, not both.")
     if pairs is not None and not options.get("weight"):
         options["weight"] = "none"
-    command, place = "predict links" + " --pairs" * (pairs is not None), Location.of(destination)
-    with _on_published(command, pairs, out, place, "links", options) as (call, vectors):
-        run, scorer = call.run, model_scorer(vectors, call.run.settings.evaluate.score)
+    frames: list[Any] = list(filter(is_spark_frame, (sources, targets)))
+    if frames:
+        options.setdefault("spark", frames[0].sparkSession)
+    command = "predict links" + " --pairs" * (pairs is not None) + " --new" * (new is not None)
+    place, edges = Location.of(destination), new if pairs is None else pairs
+    with _on_published(command, edges, out, place, "links", options) as (call, vectors):
+        run = call.run
         if pairs is None:
-            rows, facts = best_links(run, vectors, scorer, checked_count(10 if k is None else k))
+            rows, facts = _recommend(
+                call, vectors, checked_count(10 if k is None else k), sources, targets, explain
+            )
         else:
-            rows, facts = score_pairs(run, vectors, scorer, read_edges(call)), {}
-        facts["score"] = scorer.name
+            scorer = model_scorer(vectors, run.settings.evaluate.score)
+            rows, facts = score_pairs(run, vectors, scorer, read_edges(call)), {"score": scorer.name}
         files, schema = write_rows(run, rows, place, "links", **facts), rows.schema
     return spark_frame(run, lambda spark: spark.read_parquet(files, schema).withMetadata("score", facts))
 
@@ -63,12 +91,13 @@ def predict_classes(out: Place, destination: Place, k: int | None = None, **opti
 
 
 def encode(edges: Source, out: Place, destination: Place, **options: Any) -> Summary:
-    """Embed the nodes of `edges` that the published SDNE has not seen, and write them as Parquet."""
-    from sparkwalk.predict.new_nodes import encode_new
+    """Embed the nodes of `edges` that the published model has not seen, and write them as Parquet.
 
+    GeVI also takes their `features`.
+    """
     place = Location.of(destination)
     with _on_published("encode", edges, out, place, "new vectors", options) as (call, vectors):
-        write_rows(call.run, encode_new(call.run, vectors, read_edges(call)), place, "new vectors")
+        write_rows(call.run, _encoded(call, vectors).rows(), place, "new vectors")
     return Summary(call.run.reports)
 
 
@@ -83,6 +112,35 @@ def export(what: str, out: Place, destination: Place, **options: Any) -> Summary
         else:
             _export_pairs_or_walks(call, what, place)
     return Summary(call.run.reports)
+
+
+def _recommend(
+    call: Request, vectors: Vectors, k: int, sources: "Source | None", targets: "Source | None", explain: bool
+) -> tuple[Rows, Facts]:
+    run, graph, counts = call.run, vectors.graph, Facts()
+
+    def listed(name: str, table: "Source | None", end: int) -> Listed | None:
+        if table is None:
+            return None
+        side = graph.ids.types[graph.end_types[end]] if graph.ids.types else None
+        found = match_ids(run.aside(), graph, read_ids(run.aside(), table, f"--{name}", side))
+        if not found.known:
+            raise InputError(f"The model knows none of the {found.unknown:,} ids of --{name}.")
+        counts[f"unknown_{name}"] = found.unknown
+        return found
+
+    offered, asking = listed("targets", targets, 1), listed("sources", sources, 0)
+    if "edges" in call.given and run.settings.evaluate.score == "decoder":
+        raise InputError("--score decoder cannot score new nodes. Leave it out.")
+    new = _encoded(call, vectors) if "edges" in call.given else None
+    pool = Pool(vectors, link_scorer(run, vectors, offered), graph.end_types[1], offered)
+    rows, facts = best_links(run, pool, k, new or asking, explain)
+    return rows, facts | counts | {"score": pool.scorer.name}
+
+
+def _encoded(call: Request, vectors: Vectors) -> Encoded:
+    features = read_features(call.run, call.given["features"]) if "features" in call.given else None
+    return encode_new(call.run, vectors, read_edges(call), features)
 
 
 def _export_pairs_or_walks(call: Request, what: str, place: Location) -> None:
@@ -108,11 +166,13 @@ def _on_published(
 ) -> Iterator[tuple[Request, Vectors]]:
     """Whatever it reads has the sides and the direction of the published graph."""
     call = request(edges, out, trains=False, **options)
-    settings, graph = call.run.settings, call.run.published(claim=False).graph
+    settings, standing = call.run.settings, call.run.published(claim=False)
+    graph, model = standing.graph, standing.model
     settings = replace(
         settings,
         edges=replace(settings.edges, bipartite=graph.bipartite),
         graph=replace(settings.graph, directed=graph.directed),
+        train=replace(settings.train, model=model.model),
     )
     call = replace(call, run=call.run.with_settings(settings))
     check_replaceable(destination, kind)

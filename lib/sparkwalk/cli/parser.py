@@ -46,7 +46,7 @@ _VERBS = {
     "evaluate ranking": _Verb(
         "evaluations:evaluate_ranking",
         "[EDGES] OUT",
-        "rank all pairs, and report precision@k and MAP",
+        "hide edges, recommend, and report recall@k",
         "train",
     ),
     "compare": _Verb(
@@ -56,7 +56,10 @@ _VERBS = {
         takes=("methods",),
     ),
     "predict links": _Verb(
-        "predictions:predict_links", "OUT DEST", "write each node's -k best new links", takes=("k", "pairs")
+        "predictions:predict_links",
+        "OUT DEST",
+        "write each node's -k best new links",
+        takes=("k", "pairs", "sources", "targets", "new", "explain"),
     ),
     "predict classes": _Verb(
         "predictions:predict_classes", "OUT DEST", "fit on --labels, and label the other nodes", takes=("k",)
@@ -65,7 +68,7 @@ _VERBS = {
     "report": _Verb("evaluations:report", "OUT", "write OUT/report.html"),
     "clean": _Verb("stages:clean", "OUT", "delete intermediate files, and keep the published model"),
     "encode": _Verb(
-        "predictions:encode", "EDGES OUT DEST", "embed the new nodes of EDGES with a published SDNE"
+        "predictions:encode", "EDGES OUT DEST", "embed the new nodes of EDGES with the published model"
     ),
     "export": _Verb("predictions:export", "walks|samples|word2vec OUT DEST", "write them in your own ids"),
 }
@@ -80,6 +83,20 @@ _ARGUMENTS: dict[str, tuple[str, dict[str, Any]]] = {
         },
     ),
     "pairs": ("--pairs", {"metavar": "FILE", "help": "Pairs of nodes for `predict links` to score."}),
+    "sources": ("--sources", {"metavar": "FILE", "help": "A column `id` of the nodes to find links for."}),
+    "targets": (
+        "--targets",
+        {"metavar": "FILE", "help": "A column `id` of the nodes that may be suggested."},
+    ),
+    "new": ("--new", {"metavar": "EDGES", "help": "Find links for the new nodes of these edges."}),
+    "explain": (
+        "--explain",
+        {
+            "action": "store_true",
+            "default": None,
+            "help": "Add `because`: the nodes through which a pair is joined.",
+        },
+    ),
     "side": (
         "--side",
         {"choices": ["source", "target"], "help": "In a bipartite graph, that of `similar`'s node."},

@@ -59,8 +59,8 @@ class Engine(ABC):
         """Call `work` on all the workers at once, and give the results by rank."""
 
     @abstractmethod
-    def replicate(self, key: str, arrays: Pieces) -> Callable[[], dict[str, np.ndarray]]:
-        """A way for tasks to get arrays that are built once on each machine."""
+    def replicate(self, kind: str, key: str, arrays: Pieces) -> Callable[[], dict[str, np.ndarray]]:
+        """A way for tasks to get arrays that are built once on each machine. They replace others of their `kind`."""
 
     @abstractmethod
     def survey(self, settings: ClusterSettings, mark: Location | None) -> Resources:

@@ -92,7 +92,7 @@ class LocalEngine(Engine):
     def launch(self, shape: Shape, scratch: Location, work: Callable[[Transport], R]) -> list[R]:
         return self.map(work, [Alone()])
 
-    def replicate(self, key: str, arrays: Pieces) -> Callable[[], dict[str, np.ndarray]]:
+    def replicate(self, kind: str, key: str, arrays: Pieces) -> Callable[[], dict[str, np.ndarray]]:
         lock, build = threading.Lock(), cache(partial(concatenated, arrays))
 
         def replica() -> dict[str, np.ndarray]:

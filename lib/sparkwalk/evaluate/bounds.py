@@ -18,3 +18,14 @@ RANKED_PAIRS_PER_TASK = 2**30
 def queries_for(targets: int) -> int:
     """How many nodes, at most, rank so many targets each."""
     return max(FEWEST_QUERIES, MOST_RANKED_PAIRS // targets)
+
+
+INNER_SHARE = 0.1
+"""Of the edges, which the ranker hides to learn from."""
+_MOST_ROUNDS = 3
+_FEWEST_FOR_ROUNDS, _FEWEST_FOR_ONE = 300, 20_000
+
+
+def inner_rounds(edges: int) -> int:
+    """A small graph is split several times, unless it is too small to learn from anyway."""
+    return 1 if edges < _FEWEST_FOR_ROUNDS else min(_MOST_ROUNDS, -(-_FEWEST_FOR_ONE // edges))

@@ -18,8 +18,11 @@ _RENUMBER_SECONDS_PER_ROW = 8e-7
 _LINK_SECONDS_PER_FEATURE = 4.5e-8
 """For all four operators."""
 _BASELINE_SECONDS_PER_EDGE = 1e-7
-_RANK_SECONDS_PER_PAIR = 4.2e-8
-"""For the model and both baselines."""
+_RANK_SECONDS_PER_PAIR = 1.6e-8
+"""For the model and three baselines."""
+_SHORTLIST_SECONDS = 2.5e-4
+_FIT_SECONDS = 1.5
+_FITTED_QUERIES = 10_000
 _CLASS_SECONDS_PER_FEATURE = 2e-7
 """With some tens of classes."""
 
@@ -38,9 +41,23 @@ def evaluation_costs(
     elif kind == "classes":
         costs = [_classes_cost(size, width, labelled or size.nodes, settings, resources)]
     else:
-        hides = bool(settings.evaluate.hide or settings.evaluate.split_at)
+        hides = settings.evaluate.hides
         costs = [_split_cost(size, resources)] * hides + [_ranking_cost(size, width, settings, resources)]
     return [cost._replace(seconds=cost.seconds + resources.stage_seconds) for cost in costs]
+
+
+def uses_ranker(kind: str, settings: Settings) -> bool:
+    return kind == "ranking" and settings.evaluate.hides and settings.evaluate.score in (None, "ranker")
+
+
+def ranker_cost(size: Size, settings: Settings, resources: Resources, embedding: list[Cost]) -> Cost:
+    """`embedding` has the costs of partitioning and embedding such a graph, which each inner split does again."""
+    inner, rounds = [_split_cost(size, resources), *embedding], bounds.inner_rounds(size.edges)
+    queries = rounds * min(size.nodes, _FITTED_QUERIES) + min(size.nodes, bounds.queries_for(size.nodes))
+    own = _FIT_SECONDS + queries * _SHORTLIST_SECONDS / resources.cores
+    seconds = own + rounds * sum(cost.seconds for cost in inner)
+    largest = max(inner, key=lambda cost: cost.memory)
+    return Cost("ranker", seconds, largest.memory, rounds * sum(cost.disk for cost in inner), largest.remedy)
 
 
 def _scored_edges(size: Size) -> int:

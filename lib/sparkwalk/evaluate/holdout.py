@@ -1,6 +1,7 @@
 """Hide edges at random, but keep a spanning forest; and draw non-edges to set against them.
 
-The split is of pairs of nodes. The two arcs of a pair stay or go together, since either gives the other away.
+For links the two arcs of a pair stay or go together, since their scores cannot tell one from the other. For a
+ranking each arc is hidden by itself, since a recommender may well suggest an arc back along one that exists.
 Of a large graph, links are scored on a sample of the edges, and only that many non-edges are drawn.
 """
 
@@ -39,13 +40,22 @@ _PAIRS = pa.schema(
 _ANY_RANK = np.uint64(2**64 - 1)
 
 
+class NothingToHideError(InputError):
+    """A split would have no edge to test on."""
+
+
 class Edges(NamedTuple):
-    """The pairs whose lower node is in one shard, in order, with their weights up and down."""
+    """The pairs whose lower node is in one shard, in order, with their weights up and down; or a row for each arc."""
 
     pair: np.ndarray
     weight: np.ndarray
     weight_in: np.ndarray
     test: np.ndarray
+
+    @property
+    def is_edge(self) -> np.ndarray:
+        """A given test may have pairs that are none."""
+        return np.asarray((self.weight > 0) | (self.weight_in > 0))
 
 
 @dataclass(frozen=True)
@@ -61,7 +71,9 @@ class Split(Stage):
     """How many would be hidden, if no component had to stay whole."""
     unseen: int = 0
     known: int = 0
-    """Of a split in time: the later edges that touch a new node, and those that are not new."""
+    """Of test edges that were never in the graph: those that touch a new node, and those that are not new."""
+    false: int = 0
+    """The non-edges that were given to test on."""
     sampled: bool = False
     """Whether only some of the edges are `scored`."""
 
@@ -71,8 +83,8 @@ class Holdout:
     full: Graph
     """Whose numbers the pairs are in."""
     split: Split
-    in_time: bool = False
-    """Then `full` has only the kept edges."""
+    apart: bool = False
+    """Whether the hidden edges were never in `full`."""
 
     def pairs(self, run: Run, **flags: bool) -> Rows:
         """Rows of `_PAIRS` with the keys of `source` and `target`; of those whose flags are as given."""
@@ -88,7 +100,7 @@ class Holdout:
 
     def partition_kept(self, run: Run) -> Graph:
         """The graph that `partition` makes of the kept edges: not even its numbering knows of the others."""
-        if self.in_time:
+        if self.apart:
             return self.full
         full, key = self.full, self.full.ids.key_type
         ways = [("source", "target", "weight"), ("target", "source", "weight_in")][: 1 + full.directed]
@@ -120,22 +132,24 @@ class Holdout:
         )
 
 
-def hold_out(run: Run, graph: Graph, share: float, repeat: int) -> Holdout:
+def hold_out(run: Run, graph: Graph, share: float, repeat: int, ranking: bool = False) -> Holdout:
     seed = run.settings.run.seed
 
     def build(folder: Location) -> Split:
         ((forest, sizes, spare),) = run.engine.map(
-            lambda key: _survey(graph, key, folder), [stream(seed, "forest", repeat)]
+            lambda key: _survey(graph, key, folder, ranking), [stream(seed, "forest", repeat)]
         )
-        wanted, first_spare = int(graph.pairs * share), list(accumulate(spare, initial=0))
+        wanted, first_spare = int(sum(sizes) * share), list(accumulate(spare, initial=0))
         hidden = min(wanted, sum(spare))
         if not wanted:
-            raise InputError(f"A share of {share} of {graph.pairs} edges is none. Hide more.")
+            raise NothingToHideError(f"A share of {share} of {sum(sizes)} edges is none. Hide more.")
         if not hidden:
-            raise InputError("No edge can be hidden without splitting a component: the graph has no cycle.")
+            raise NothingToHideError(
+                "No edge can be hidden without splitting a component: the graph has no cycle."
+            )
 
         def edges_of(shard: int) -> Edges:
-            edges = pairs_of(graph, shard)
+            edges = pairs_of(graph, shard, ranking)
             in_forest = to_array(read_part(forest, groups=range(shard, shard + 1))["pair"])
             test = np.ones(len(edges.pair), bool)
             test[np.searchsorted(edges.pair, in_forest)] = False
@@ -143,11 +157,11 @@ def hold_out(run: Run, graph: Graph, share: float, repeat: int) -> Holdout:
             test[test] = shuffled_all(stream(seed, "hidden", repeat), index, first_spare[-1]) < hidden
             return edges._replace(test=test)
 
-        split = write_split(run, graph, edges_of, sizes.__getitem__, hidden, repeat, folder)
+        split = write_split(run, graph, edges_of, sizes.__getitem__, hidden, repeat, folder, ranking)
         forest.delete()
         return replace(split, wanted=wanted)
 
-    return Holdout(graph, run.stage(Split, [graph.key, share, seed, repeat], build))
+    return Holdout(graph, run.stage(Split, [graph.key, share, seed, repeat, ranking], build))
 
 
 def write_split(
@@ -158,8 +172,13 @@ def write_split(
     hidden: int,
     repeat: int,
     folder: Location,
+    ranking: bool,
+    false: int = 0,
 ) -> Split:
-    """Each shard's `size_of` edges; and as many non-edges in all as edges are scored, divided as those are."""
+    """Each shard's `size_of` rows; and for links as many non-edges in all as edges are scored, divided as those are.
+
+    If some of the rows are `false` pairs to test on, no more are drawn for the test.
+    """
     seed, runs = run.settings.run.seed, pieces(graph.shards, graph.pairs, PAIRS_PER_TASK)
 
     def count(own: range) -> list[tuple[int, int]]:
@@ -167,20 +186,25 @@ def write_split(
         return [(size, possible.count(shard) - size) for shard in own for size in [size_of(shard)]]
 
     sizes, absent = map(list, zip(*chain(*run.engine.map(count, runs))))
-    kept, sampled = sum(sizes) - hidden, sum(sizes) > bounds.MOST_EDGES
+    edges = sum(sizes) - false
+    kept, sampled = edges - hidden, edges > bounds.MOST_EDGES and not ranking
     fitted, ranked = (min(own, bounds.SAMPLED_EDGES) if sampled else own for own in (kept, hidden))
-    if (non_edges := min(fitted + ranked, sum(absent))) < 2:
-        raise InputError(
-            "Almost every pair of nodes is an edge, so there are no non-edges to tell them from."
-        )
-    drawn = deal(non_edges, absent)
-    tested = deal(max(1, non_edges * ranked // (fitted + ranked)), drawn)
+    drawn = tested = [0] * graph.shards
+    if not ranking:
+        against = 0 if false else ranked
+        if (non_edges := min(fitted + against, sum(absent))) < 2:
+            raise InputError(
+                "Almost every pair of nodes is an edge, so there are no non-edges to tell them from."
+            )
+        drawn = deal(non_edges, absent)
+        tested = deal(against and max(1, non_edges * against // (fitted + against)), drawn)
 
     def shard_rows(possible: PossiblePairs, shard: int) -> dict[str, np.ndarray]:
-        edges, key = edges_of(shard), stream(seed, "non-edges", repeat, shard)
-        others = possible.non_edges(
-            shard, edges.pair, shuffled_all(key, np.arange(drawn[shard]), absent[shard])
-        )
+        edges, key, others = edges_of(shard), stream(seed, "non-edges", repeat, shard), np.empty(0, np.int64)
+        if drawn[shard]:
+            others = possible.non_edges(
+                shard, edges.pair, shuffled_all(key, np.arange(drawn[shard]), absent[shard])
+            )
         chance = np.where(edges.test, ranked / hidden, fitted / kept)
         scored = uniforms(stream(seed, "scored", repeat), edges.pair) < chance
         low, high = np.divmod(np.concatenate([edges.pair, others]), 2**32)
@@ -189,7 +213,7 @@ def write_split(
             "high": high.astype(np.int32),
             "weight": np.pad(edges.weight, (0, len(others))),
             "weight_in": np.pad(edges.weight_in, (0, len(others))),
-            "edge": np.arange(len(low)) < len(edges.pair),
+            "edge": np.pad(edges.is_edge, (0, len(others))),
             "test": np.concatenate([edges.test, np.arange(len(others)) < tested[shard]]),
             "scored": np.pad(scored, (0, len(others)), constant_values=True),
         }
@@ -197,18 +221,32 @@ def write_split(
     def write(own: range) -> str:
         return write_part(folder, "pairs", map(partial(shard_rows, PossiblePairs(graph)), own))
 
-    return Split(sum(sizes), hidden, non_edges, sampled=sampled, names={"pairs": run.engine.map(write, runs)})
+    return Split(
+        edges, hidden, sum(drawn), false=false, sampled=sampled, names={"pairs": run.engine.map(write, runs)}
+    )
 
 
-def pairs_of(graph: Graph, shard: int) -> Edges:
+def pairs_of(graph: Graph, shard: int, ranking: bool = False) -> Edges:
     edges = graph.adjacency(shard)
     low = np.repeat(edges.nodes, edges.degree)
     up = np.flatnonzero(low < edges.neighbour)
     pair = low[up].astype(np.int64) << 32 | edges.neighbour[up]
-    return Edges(pair, edges.weight[up], edges.weight_in[up], np.zeros(len(up), bool))
+    pairs = Edges(pair, edges.weight[up], edges.weight_in[up], np.zeros(len(up), bool))
+    return as_arcs(pairs) if ranking and graph.directed else pairs
 
 
-def _survey(graph: Graph, key: np.uint64, folder: Location) -> tuple[Location, list[int], list[int]]:
+def as_arcs(pairs: Edges) -> Edges:
+    """A row for each arc. Chance decides which of two comes first, and so is the one that a forest keeps."""
+    flipped = uniforms(np.uint64(0), pairs.pair) < 0.5
+    is_up = np.column_stack([~flipped, flipped])
+    up, down = pairs.weight[:, None] * is_up, pairs.weight_in[:, None] * ~is_up
+    row, side = np.nonzero(up + down)
+    return Edges(pairs.pair[row], up[row, side], down[row, side], pairs.test[row])
+
+
+def _survey(
+    graph: Graph, key: np.uint64, folder: Location, ranking: bool
+) -> tuple[Location, list[int], list[int]]:
     """A random spanning forest; each shard's count of edges; and of those outside the forest.
 
     Kruskal's algorithm takes the edges in a random order. Each pass over the shards gives it the next ones that
@@ -216,7 +254,7 @@ def _survey(graph: Graph, key: np.uint64, folder: Location) -> tuple[Location, l
     """
     root, found, more = np.arange(graph.linked, dtype=np.int32), [], True
     while more:
-        pairs, sizes, more = _next_pairs(graph, root, key)
+        pairs, sizes, more = _next_pairs(graph, root, key, ranking)
         found.append(join_trees(pairs, root))
     forest = np.concatenate(found)
     home = (forest >> 32) % graph.shards
@@ -225,12 +263,14 @@ def _survey(graph: Graph, key: np.uint64, folder: Location) -> tuple[Location, l
     return folder / name, sizes, [size - len(pairs) for size, pairs in zip(sizes, by_shard)]
 
 
-def _next_pairs(graph: Graph, root: np.ndarray, key: np.uint64) -> tuple[np.ndarray, list[int], bool]:
+def _next_pairs(
+    graph: Graph, root: np.ndarray, key: np.uint64, ranking: bool
+) -> tuple[np.ndarray, list[int], bool]:
     """The first pairs that join two trees, by rank; each shard's count of edges; and whether any such were left."""
     most, limit, sizes = max(graph.linked // 2, PAIRS_PER_TASK), _ANY_RANK, []
     held: list[tuple[np.ndarray, np.ndarray]] = []
     for shard in range(graph.shards):
-        pairs = pairs_of(graph, shard).pair
+        pairs = pairs_of(graph, shard, ranking).pair
         sizes.append(len(pairs))
         held.append(crossing_pairs(pairs, root, key, limit))
         if sum(len(ranks) for _, ranks in held) > 2 * most:

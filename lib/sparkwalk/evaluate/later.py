@@ -1,4 +1,4 @@
-"""Split the edges at a moment: train on those before it, and test on the new ones from then on."""
+"""Splits whose test edges are apart from the graph: those from a moment on, or those of a table of their own."""
 
 import math
 from dataclasses import replace
@@ -8,15 +8,25 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sparkwalk.engine.rows import Rows
 from sparkwalk.engine.run import Run
 from sparkwalk.errors import InputError
-from sparkwalk.evaluate.holdout import PAIRS_PER_TASK, Edges, Holdout, Split, pairs_of, write_split
-from sparkwalk.graph.edges import copied_rows, edge_rows
+from sparkwalk.evaluate.holdout import (
+    PAIRS_PER_TASK,
+    Edges,
+    Holdout,
+    NothingToHideError,
+    Split,
+    as_arcs,
+    pairs_of,
+    write_split,
+)
+from sparkwalk.graph.edges import EdgeRows, copied_rows, timed_rows
 from sparkwalk.graph.nodes import with_numbers
 from sparkwalk.graph.partition import partition
+from sparkwalk.graph.timeline import before, match_times
 from sparkwalk.inputs.content import hash_column, mixed
-from sparkwalk.inputs.times import threshold
-from sparkwalk.store.copies import EdgeCopy
+from sparkwalk.store.copies import EdgeCopy, HeldOutCopy
 from sparkwalk.store.graph import Graph
 from sparkwalk.store.location import Location
 from sparkwalk.store.parts import read_part, to_array, write_part
@@ -26,21 +36,64 @@ class _Sifted(NamedTuple):
     group: int
     file: str
     new: int
+    false: int
     known: int
     unseen: int
 
 
-def split_in_time(run: Run, edges: EdgeCopy, repeat: int) -> Holdout:
-    times, when = edges.times, str(run.settings.evaluate.split_at)
-    if not times:
+def moment_of(run: Run, edges: EdgeCopy, graph: Graph) -> float:
+    """`--split-at`, in the terms of the edges' times. `graph` has all the edges."""
+    timed, when = timed_rows(edges), str(run.settings.evaluate.split_at)
+    if not (timed and edges.times):
         raise InputError("--split-at needs the edges' times. Give EDGES again, with --time COLUMN.")
-    moment, timed = threshold(when, times), copied_rows(edges, timed=True)
-    content = f"{times['content']} before {moment!r}"
-    past = timed.map(lambda table: table.filter(pc.less(table["time"], moment)), edges.schema)
-    graph = partition(run, replace(edge_rows(edges), rows=past, content=content))
+    if not when.endswith("%"):
+        from sparkwalk.inputs.times import threshold  # pandas is slow to import
+
+        return threshold(when, edges.times)
+    if not (when[:-1].replace(".", "", 1).isdecimal() and 0 < float(when[:-1]) < 100):
+        raise InputError(f"--split-at takes a share between 0% and 100%, such as 85%, not {when!r}.")
+    timeline = match_times(run, graph, timed)
+    if (moment := timeline.moment(float(when[:-1]) / 100)) <= timeline.first:
+        raise InputError(f"--split-at {when} leaves no edge before it: that many share the first time.")
+    return moment
+
+
+def split_at_moment(run: Run, timed: EdgeRows, moment: float, repeat: int, ranking: bool = False) -> Holdout:
+    """Train on the edges before it, and test on the new ones from then on."""
 
     def later(table: pa.Table) -> pa.Table:
         return table.filter(pc.and_(pc.greater_equal(table["time"], moment), pc.greater(table["weight"], 0)))
+
+    past = before(timed, moment)
+    rows = replace(past, rows=timed.rows.map(later))
+    return _split(
+        run,
+        partition(run, past),
+        rows,
+        repeat,
+        ranking,
+        f"From --split-at {run.settings.evaluate.split_at} on",
+    )
+
+
+def split_as_given(run: Run, graph: Graph, copy: HeldOutCopy, repeat: int, ranking: bool) -> Holdout:
+    """Links are tested against the pairs with a label of 0, if there are any."""
+    with_false = copy.labelled and not ranking
+
+    def tested(table: pa.Table) -> pa.Table:
+        label = to_array(table["weight"])
+        if copy.labelled and len(others := label[(label != 0) & (label != 1)]):
+            raise InputError(f"The column `label` of --test takes 1 or 0, not {others[0]:g}.")
+        return table.filter(
+            to_array(pc.not_equal(table["source"], table["target"])) & ((label > 0) | with_false)
+        )
+
+    rows = EdgeRows(copied_rows(copy).map(tested), copy.rows, copy.key, copy.ids, copy.labelled)
+    return _split(run, graph, rows, repeat, ranking, "In --test")
+
+
+def _split(run: Run, graph: Graph, tested: EdgeRows, repeat: int, ranking: bool, where: str) -> Holdout:
+    """A tested row that weighs 0 is a non-edge."""
 
     def group_of(table: pa.Table) -> np.ndarray:
         """The shard of the lower node; or, for an edge that touches an unseen node, one of as many more groups."""
@@ -51,42 +104,49 @@ def split_in_time(run: Run, edges: EdgeCopy, repeat: int) -> Holdout:
     def build(folder: Location) -> Split:
         def sift(group: int, table: pa.Table) -> _Sifted:
             if group >= graph.shards:
-                return _Sifted(group, "", 0, 0, len(np.unique(_identity(table, graph))))
-            new, known = _new_pairs(graph, group, table)
-            return _Sifted(
-                group, write_part(folder / "new", "pairs", [new._asdict()]), len(new.pair), known, 0
-            )
+                return _Sifted(group, "", 0, 0, 0, len(np.unique(_identity(table, graph))))
+            new, known = _new_pairs(graph, group, table, ranking)
+            name, true = write_part(folder / "new", "pairs", [new._asdict()]), int(new.is_edge.sum())
+            return _Sifted(group, name, true, len(new.pair) - true, known, 0)
 
-        rows = timed.map(later, edges.schema)
-        rows = with_numbers(run, graph, rows, linked=True, source_node="source", target_node="target")
-        sifted = run.engine.map_groups(rows, group_of, math.ceil(edges.rows / PAIRS_PER_TASK), sift)
+        rows: Rows = with_numbers(
+            run, graph, tested.rows, linked=True, source_node="source", target_node="target"
+        )
+        sifted = run.engine.map_groups(rows, group_of, math.ceil(tested.size / PAIRS_PER_TASK), sift)
         names = {own.group: own.file for own in sifted}
-        hidden, known, unseen = (
-            sum(getattr(own, name) for own in sifted) for name in ("new", "known", "unseen")
+        hidden, false, known, unseen = (
+            sum(getattr(own, name) for own in sifted) for name in _Sifted._fields[2:]
         )
         if not hidden:
-            raise InputError(
-                f"From --split-at {when} on, no edge is new and joins two earlier nodes: {unseen:,} touch an unseen "
-                f"node, and {known:,} were there before."
+            raise NothingToHideError(
+                f"{where}, no edge is new and joins two nodes of the graph: {unseen:,} touch an unseen node, and "
+                f"{known:,} are edges of the graph."
             )
 
         def edges_of(shard: int) -> Edges:
-            old = pairs_of(graph, shard)
+            old = pairs_of(graph, shard, ranking)
             if shard not in names:
                 return old
             new = map(to_array, read_part(folder / "new" / names[shard]).columns)
             both = Edges(*map(np.concatenate, zip(old, new)))
-            return Edges(*(column[np.argsort(both.pair)] for column in both))
+            return Edges(*(column[np.argsort(both.pair, kind="stable")] for column in both))
 
         split = write_split(
-            run, graph, edges_of, lambda shard: len(edges_of(shard).pair), hidden, repeat, folder
+            run,
+            graph,
+            edges_of,
+            lambda shard: len(edges_of(shard).pair),
+            hidden,
+            repeat,
+            folder,
+            ranking,
+            false,
         )
         (folder / "new").delete()
         return replace(split, unseen=unseen, known=known)
 
-    return Holdout(
-        graph, run.stage(Split, [graph.key, content, run.settings.run.seed, repeat], build), in_time=True
-    )
+    inputs = [graph.key, tested.content, run.settings.run.seed, repeat, ranking]
+    return Holdout(graph, run.stage(Split, inputs, build), apart=True)
 
 
 def _identity(rows: pa.Table, graph: Graph) -> np.ndarray:
@@ -95,15 +155,20 @@ def _identity(rows: pa.Table, graph: Graph) -> np.ndarray:
     return (mixed(source) if graph.directed else source) + target
 
 
-def _new_pairs(graph: Graph, shard: int, arcs: pa.Table) -> tuple[Edges, int]:
-    """Also how many pairs are not new. An arc back along an earlier one is not: that gives it away."""
+def _new_pairs(graph: Graph, shard: int, arcs: pa.Table, ranking: bool) -> tuple[Edges, int]:
+    """Also how many are not new. For links an arc back along an earlier one is not, since that gives it away."""
     source, target = (to_array(arcs[end]).astype(np.int64) for end in ("source_node", "target_node"))
     pair, index = np.unique(
         np.minimum(source, target) << 32 | np.maximum(source, target), return_inverse=True
     )
     up, down = (
-        np.bincount(index, way | (not graph.directed)).clip(max=1)
+        np.bincount(index, (way | (not graph.directed)) & (to_array(arcs["weight"]) > 0)).clip(max=1)
         for way in (source < target, source > target)
     )
-    new = ~np.isin(pair, pairs_of(graph, shard).pair)
-    return Edges(pair[new], up[new], down[new], np.ones(new.sum(), bool)), int((~new).sum())
+    tested, old = Edges(pair, up, down, np.ones(len(pair), bool)), pairs_of(graph, shard, ranking)
+    if ranking and graph.directed:
+        tested = as_arcs(tested)
+        new = ~np.isin(2 * tested.pair + (tested.weight > 0), 2 * old.pair + (old.weight > 0))
+    else:
+        new = ~np.isin(pair, old.pair)
+    return Edges(*(column[new] for column in tested)), int((~new).sum())

@@ -35,7 +35,7 @@ OPERATORS: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
     "l1": lambda x, y: np.abs(x - y),
     "l2": lambda x, y: (x - y) ** 2,
 }
-BASELINES = ("common_neighbours", "degree_product")
+BASELINES = ("common_neighbours", "resource_allocation", "degree_product")
 
 
 class _Pairs(NamedTuple):
@@ -74,7 +74,8 @@ def score_links(
     tasks.append(partial(_baselines, scored, split.hidden, vectors.graph))
     curves = dict(zip([*names, *BASELINES], chain(*run.engine.map(lambda task: task(), tasks))))
 
-    groups = {"auc": names, "baselines": BASELINES}
+    # A source and a target have no neighbour in common.
+    groups = {"auc": names, "baselines": list(BASELINES[2 * vectors.graph.bipartite :])}
     scores: Scores = {key: {name: curves[name].area for name in own} for key, own in groups.items()}
     if split.sampled:
         scores[STANDARD_ERROR] = {
@@ -84,7 +85,7 @@ def score_links(
             "kept_edges": portion(scored.kept, split.edges - split.hidden),
             "hidden_edges": portion(scored.hidden, split.hidden),
         }
-    return scores, {name: curve.points for name, curve in curves.items()}
+    return scores, {name: curves[name].points for name in chain(*groups.values())}
 
 
 def _scored_pairs(run: Run, holdout: Holdout, graph: Graph) -> ScoredPairs:
@@ -127,12 +128,13 @@ def _baselines(scored: ScoredPairs, hidden: int, graph: Graph) -> list[Roc]:
     """Neighbours are counted where they lie, a few shards at a time: the whole lists might be most of the graph."""
     pairs = scored.read()
     left, right = pairs.nodes[pairs.ends[:, pairs.test]]
-    common, degrees = np.zeros(len(left), np.int64), np.zeros((2, len(left)), np.int64)
+    shared, degrees = np.zeros((2, len(left))), np.zeros((2, len(left)), np.int64)
     for own in pieces(graph.shards, graph.pairs, PAIRS_PER_TASK):
         lists = _neighbours_among(graph, own)
-        common += common_neighbours(lists.indptr, lists.indices, left, right)
+        theirs = np.bincount(lists.indices, minlength=lists.shape[0])
+        shared += common_neighbours(lists.indptr, lists.indices, theirs, left, right)
         degrees += np.diff(lists.indptr)[[left, right]]
-    return [roc(scores, pairs.edge[pairs.test], hidden) for scores in (common, degrees.prod(axis=0))]
+    return [roc(scores, pairs.edge[pairs.test], hidden) for scores in (*shared, degrees.prod(axis=0))]
 
 
 def _neighbours_among(graph: Graph, shards: range) -> sparse.csc_matrix:

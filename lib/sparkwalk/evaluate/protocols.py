@@ -6,18 +6,24 @@ from dataclasses import replace
 from sparkwalk.engine.run import Run
 from sparkwalk.errors import InputError
 from sparkwalk.evaluate.classes import Split, by_ratio, score_classes, split
+from sparkwalk.evaluate.costs import uses_ranker
 from sparkwalk.evaluate.holdout import Holdout, hold_out
+from sparkwalk.evaluate.inner_split import Origin, ranker_for
+from sparkwalk.evaluate.later import moment_of, split_as_given, split_at_moment
 from sparkwalk.evaluate.links import HIDDEN_SHARE, score_links
 from sparkwalk.evaluate.ranking import score_ranking, with_baselines
 from sparkwalk.evaluate.results import Evaluation, Scores
 from sparkwalk.evaluate.subject import compared_with_published
 from sparkwalk.features.labels import match_labels
 from sparkwalk.features.split import match_split
+from sparkwalk.graph.edges import EdgeRows, timed_rows
+from sparkwalk.graph.timeline import before
 from sparkwalk.models.model import Inputs
 from sparkwalk.models.table import MODELS
-from sparkwalk.predict.scorers import common_neighbours, model_scorer, popularity
+from sparkwalk.predict.scorers import common_neighbours, model_scorer, popularity, resource_allocation
 from sparkwalk.settings import Settings
 from sparkwalk.store.copies import SplitCopy
+from sparkwalk.store.graph import Graph
 from sparkwalk.store.labels import Labels, Selection
 from sparkwalk.store.published import readable_publication
 from sparkwalk.store.stage import Facts
@@ -28,15 +34,14 @@ Learn = Callable[[Run, Inputs, Selection | None], Vectors]
 
 
 def hides_edges(kind: str, settings: Settings) -> bool:
-    return kind == "links" or (
-        kind == "ranking" and bool(settings.evaluate.hide or settings.evaluate.split_at)
-    )
+    return kind == "links" or (kind == "ranking" and settings.evaluate.hides)
 
 
 def evaluate_links(run: Run, inputs: Inputs, learn: Learn) -> Evaluation:
     repeats, models, splits = [], [], []
     for repeat in range(run.settings.evaluate.repeats or 1):
-        holdout, vectors = _hide_and_learn(run, inputs, learn, HIDDEN_SHARE, repeat)
+        holdout, _ = _hide(run, inputs, HIDDEN_SHARE, repeat, ranking=False)
+        vectors = _learn_kept(run, inputs, learn, holdout, repeat)[1]
         assert holdout
         with run.step("score"):
             scores, curves = score_links(run, holdout, vectors)
@@ -48,12 +53,22 @@ def evaluate_links(run: Run, inputs: Inputs, learn: Learn) -> Evaluation:
 
 
 def evaluate_ranking(run: Run, inputs: Inputs, learn: Learn) -> Evaluation:
+    def embed(inner: Run, graph: Graph) -> Vectors:
+        return learn(inner, replace(inputs, graph=graph), None)
+
     settings, repeats, models, splits = run.settings.evaluate, [], [], []
     for repeat in range(settings.repeats or 1):
-        holdout, vectors = _hide_and_learn(run, inputs, learn, settings.hide, repeat)
-        graph, scorer = vectors.graph, model_scorer(vectors, settings.score)
+        holdout, timed = _hide(run, inputs, settings.hide, repeat, ranking=True)
+        seeded, vectors = _learn_kept(run, inputs, learn, holdout, repeat)
+        if uses_ranker("ranking", run.settings):
+            scorer = ranker_for(seeded, vectors, Origin(embed, timed))
+        else:
+            scorer = model_scorer(vectors, settings.score)
+        graph = vectors.graph
         # A source and a target have no neighbour in common.
-        plain = [popularity(graph)] if graph.bipartite else [common_neighbours(graph), popularity(graph)]
+        plain = [
+            own(graph) for own in (common_neighbours, resource_allocation, popularity)[2 * graph.bipartite :]
+        ]
         with run.step("score"):
             baselines = {other.name: score_ranking(run, graph, holdout, other, repeat) for other in plain}
             repeats.append(with_baselines(score_ranking(run, graph, holdout, scorer, repeat), baselines))
@@ -131,21 +146,28 @@ def _labels_to_score(run: Run, inputs: Inputs) -> tuple[Labels, Facts]:
     }
 
 
-def _hide_and_learn(
-    run: Run, inputs: Inputs, learn: Learn, share: float, repeat: int
-) -> tuple[Holdout | None, Vectors]:
-    settings, holdout = run.settings, None
-    if settings.evaluate.split_at:
-        from sparkwalk.evaluate.temporal import split_in_time  # pandas is slow to import
+def _hide(
+    run: Run, inputs: Inputs, share: float, repeat: int, ranking: bool
+) -> tuple[Holdout | None, EdgeRows | None]:
+    """Also the timed rows that the kept graph may know of, if the edges have times."""
+    timed = timed_rows(inputs.edges)
+    if inputs.held_out:
+        return split_as_given(run, inputs.graph, inputs.held_out, repeat, ranking), timed
+    if run.settings.evaluate.split_at:
+        moment = moment_of(run, inputs.edges, inputs.graph)
+        assert timed
+        return split_at_moment(run, timed, moment, repeat, ranking), before(timed, moment)
+    return hold_out(run, inputs.graph, share, repeat, ranking) if share else None, timed
 
-        holdout = split_in_time(run, inputs.edges, repeat)
-    elif share:
-        holdout = hold_out(run, inputs.graph, share, repeat)
-    if holdout is None or holdout.in_time:  # there is no split to vary, so the repeats differ in their seed
-        settings = replace(settings, run=replace(settings.run, seed=settings.run.seed + repeat))
-    if holdout:
-        inputs = replace(inputs, graph=holdout.partition_kept(run))
-    return holdout, learn(run.with_settings(settings), inputs, None)
+
+def _learn_kept(
+    run: Run, inputs: Inputs, learn: Learn, holdout: Holdout | None, repeat: int
+) -> tuple[Run, Vectors]:
+    """And the run that it learned in. Where there is no split to vary, the repeats differ in their seed."""
+    settings = run.settings
+    if holdout is None or holdout.apart:
+        run = run.with_settings(replace(settings, run=replace(settings.run, seed=settings.run.seed + repeat)))
+    return run, learn(run, replace(inputs, graph=holdout.partition_kept(run)) if holdout else inputs, None)
 
 
 def _result(

@@ -2,59 +2,39 @@
 
 A task takes some query shards. It first scores their true pairs, and then streams every candidate shard past them,
 counting the false pairs that outrank each. So it keeps nothing of size `n²`, nor even a whole row of scores.
-In a large graph the queries are a sample, and all those of a task share one such pass.
+In a large graph the queries are a sample.
 """
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache
 from itertools import accumulate, chain
 from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
-from scipy import sparse
 
 from sparkwalk.engine.run import Run
 from sparkwalk.evaluate import bounds
+from sparkwalk.evaluate.hidden import HiddenArcs, hidden_arcs
 from sparkwalk.evaluate.holdout import Holdout
 from sparkwalk.evaluate.results import SAMPLE, STANDARD_ERROR, Scores, portion
+from sparkwalk.kernels.nearest import NONE
 from sparkwalk.kernels.random import shuffled_all, stream
-from sparkwalk.kernels.ranks import LEFT_OUT, count_rivals, ordered_bits, pair_keys
+from sparkwalk.kernels.ranks import LEFT_OUT, count_rivals, pair_keys
 from sparkwalk.kernels.runs import pieces
-from sparkwalk.predict.scorers import Scorer, all_pairs, row_by_row
+from sparkwalk.predict.scorers import Scorer, all_pairs, row_by_row, transposed
+from sparkwalk.predict.search import Arcs, Queries, arcs_from, queries_of
 from sparkwalk.store.graph import Graph
-from sparkwalk.store.location import Location
-from sparkwalk.store.parts import read_part, to_array, write_part
-from sparkwalk.store.stage import Stage
 
 CUTOFFS = (10, 100, 300, 500, 1000, 10_000)
 LIST_LENGTHS = (5, 10, 20, 50, 100)
-PAIRS_PER_TASK = 2**26
-PAIRS_PER_BLOCK = 2**23
+PAIRS_PER_TASK = 2**27
+QUERIES_PER_TASK = 2**14
+PAIRS_PER_BLOCK = 2**20
 
 _ABOVE_ALL = np.iinfo(np.int64).max
 
-_Arcs = tuple[np.ndarray, np.ndarray]
-"""Rows of some queries, and the nodes that they lead to."""
-
-
-@dataclass(frozen=True)
-class HiddenArcs(Stage):
-    """A file for each shard that has any."""
-
-    NAME = "hidden"
-
-
-class _Queries(NamedTuple):
-    nodes: np.ndarray
-    rows: Any
-    """The scorer's."""
-    asking: np.ndarray
-    """Whether each ranks at all."""
-    true: _Arcs
-    known: _Arcs
+_LIFT = np.float32(2.0**100)
+"""Puts the score of any candidate above any cosine, and keeps their order."""
 
 
 class _Tally(NamedTuple):
@@ -66,21 +46,16 @@ class _Tally(NamedTuple):
     best: np.ndarray | None
     """The highest keys, with the lowest bit set for a true pair; if they are wanted."""
 
-    @staticmethod
-    def nothing(best: np.ndarray | None) -> "_Tally":
-        zeros = np.zeros(1 + 2 * len(LIST_LENGTHS))
-        return _Tally(zeros, zeros, 0, best)
-
 
 def score_ranking(run: Run, graph: Graph, holdout: Holdout | None, scorer: Scorer, repeat: int = 0) -> Scores:
     """Rank the graph's own arcs; or, where it is the kept part of a holdout, the hidden ones.
 
     In a bipartite graph, the sources rank the targets. A sample of queries depends on the seed and the `repeat`.
     """
-    hidden = _hidden_arcs(run, holdout, graph) if holdout else None
+    hidden = hidden_arcs(run, holdout, graph) if holdout else None
     sources, targets = (min(graph.linked, graph.count_of(end)) for end in graph.end_types)
     if sources <= bounds.queries_for(targets):
-        return _rank_all(run, graph, hidden, scorer)
+        return _rank_all(run, graph, hidden, scorer, sources, targets)
     return _rank_sample(run, graph, hidden, scorer, targets, stream(run.settings.run.seed, "queries", repeat))
 
 
@@ -96,17 +71,14 @@ def with_baselines(scores: Scores, baselines: dict[str, Scores]) -> Scores:
     return scores | {"baselines": figures}
 
 
-def _rank_all(run: Run, graph: Graph, hidden: HiddenArcs | None, scorer: Scorer) -> Scores:
+def _rank_all(
+    run: Run, graph: Graph, hidden: HiddenArcs | None, scorer: Scorer, sources: int, targets: int
+) -> Scores:
     def task(own: range) -> _Tally:
-        candidates = cache(scorer.candidates) if graph.nodes**2 <= 4 * PAIRS_PER_TASK else scorer.candidates
-        (sources, targets), tally = _ends(graph), _Tally.nothing(np.empty(0, np.int64))
-        for shard in own:
-            nodes, arcs = graph.nodes_of(shard), _arcs_of(graph, hidden, sources, shard)
-            queries = _Queries(nodes, scorer.queries(shard), sources[nodes], *arcs)
-            tally = _rank(graph, queries, candidates, targets, tally)
-        return tally
+        return _rank_shards(graph, hidden, scorer, own, lambda _, asking, __: asking, whole_graph=True)
 
-    tallies = run.engine.map(task, pieces(graph.shards, graph.nodes**2, PAIRS_PER_TASK))
+    tasks = max(sources * targets / PAIRS_PER_TASK, sources / QUERIES_PER_TASK)
+    tallies = run.engine.map(task, pieces(graph.shards, tasks, 1))
     hits = np.cumsum(_highest(*(tally.best for tally in tallies if tally.best is not None))[::-1] & 1)
     means = np.sum([tally.sums for tally in tallies], axis=0) / sum(tally.queries for tally in tallies)
     return _named(means) | {
@@ -121,25 +93,20 @@ def _rank_sample(
 
     def count(own: range) -> list[int]:
         sources = _ends(graph)[0]
-        return [len(np.unique(_arcs_of(graph, hidden, sources, shard)[0][0])) for shard in own]
+        return [len(np.unique(_true_arcs(graph, hidden, sources, shard)[0])) for shard in own]
 
-    counts = chain(*run.engine.map(count, pieces(graph.shards, graph.pairs, PAIRS_PER_BLOCK)))
+    counts = chain(*run.engine.map(count, pieces(graph.shards, graph.pairs, 2**23)))
     firsts = list(accumulate(counts, initial=0))
     whole = firsts[-1]
     size = min(whole, bounds.queries_for(target_count))
 
-    def drawn_from(sources: np.ndarray, shard: int) -> _Queries:
-        true, known = _arcs_of(graph, hidden, sources, shard)
-        chosen = np.unique(true[0])[
+    def drawn(shard: int, _: np.ndarray, true: Arcs) -> np.ndarray:
+        return np.unique(true[0])[
             shuffled_all(key, np.arange(firsts[shard], firsts[shard + 1]), whole) < size
         ]
-        nodes, rows = graph.nodes_of(shard)[chosen], scorer.queries(shard)[chosen]
-        return _Queries(nodes, rows, sources[nodes], _arcs_from(chosen, true), _arcs_from(chosen, known))
 
     def task(own: range) -> _Tally:
-        (sources, targets), tally = _ends(graph), _Tally.nothing(None)
-        queries = _together([drawn_from(sources, shard) for shard in own])
-        return _rank(graph, queries, scorer.candidates, targets, tally) if len(queries.nodes) else tally
+        return _rank_shards(graph, hidden, scorer, own, drawn, whole_graph=False)
 
     tallies = run.engine.map(task, pieces(graph.shards, size * target_count, bounds.RANKED_PAIRS_PER_TASK))
     means = np.sum([tally.sums for tally in tallies], axis=0) / size
@@ -147,6 +114,27 @@ def _rank_sample(
     errors = np.sqrt(variances / max(1, size - 1) * (1 - size / whole))
     sampling = {STANDARD_ERROR: _named(errors), SAMPLE: {"query_nodes": portion(size, whole)}}
     return _named(means) | {"precision_at": {}} | sampling
+
+
+def _rank_shards(
+    graph: Graph,
+    hidden: HiddenArcs | None,
+    scorer: Scorer,
+    shards: range,
+    choose: Callable[[int, np.ndarray, Arcs], np.ndarray],
+    whole_graph: bool,
+) -> _Tally:
+    """`choose` gives a shard's queries, from its rows that may ask and their true arcs."""
+    (sources, targets), parts, arcs, first = _ends(graph), [], [], 0
+    for shard in shards:
+        true = _true_arcs(graph, hidden, sources, shard)
+        chosen = choose(shard, np.flatnonzero(sources[shard :: graph.shards]), true)
+        rows, others = arcs_from(chosen, true)
+        arcs.append((first + rows, others))
+        parts.append(queries_of(graph, scorer, shard, chosen))
+        first += len(chosen)
+    rows, others = map(np.concatenate, zip(*arcs))
+    return _rank(graph, scorer, Queries.together(parts), (rows, others), targets, whole_graph)
 
 
 def _named(figures: np.ndarray) -> Scores:
@@ -164,74 +152,84 @@ def _ends(graph: Graph) -> list[np.ndarray]:
     return [linked & (types == end) for end in graph.end_types]
 
 
-def _arcs_of(graph: Graph, hidden: HiddenArcs | None, sources: np.ndarray, shard: int) -> tuple[_Arcs, _Arcs]:
-    """The shard's true arcs, and its known ones."""
-    edges = graph.adjacency(shard)
-    known = edges.rows[edges.weight > 0], edges.neighbour[edges.weight > 0]
-    true = known if hidden is None else _read_arcs(hidden, shard)
-    from_source = sources[edges.nodes[true[0]]]
-    return (true[0][from_source], true[1][from_source]), known
+def _true_arcs(graph: Graph, hidden: HiddenArcs | None, sources: np.ndarray, shard: int) -> Arcs:
+    if hidden:
+        rows, others = hidden.read(shard)
+    else:
+        edges = graph.adjacency(shard)
+        rows, others = edges.rows[edges.weight > 0], edges.neighbour[edges.weight > 0]
+    from_source = sources[shard :: graph.shards][rows]
+    return rows[from_source], others[from_source]
 
 
-def _arcs_from(chosen: np.ndarray, arcs: _Arcs) -> _Arcs:
-    """Those of some rows, which are in order, and are counted anew."""
-    own = np.isin(arcs[0], chosen)
-    return np.searchsorted(chosen, arcs[0][own]), arcs[1][own]
+def _lifted(scorer: Scorer, queries: Queries) -> tuple[np.ndarray, np.ndarray]:
+    """The pairs that the scorer puts first, in order, each as a row and a node in one number; and their scores."""
+    pairs, scores = [np.empty(0, np.int64)], [np.empty(0, np.float32)]
+    for some, found in scorer.first(queries) if scorer.first else ():
+        row, column = np.nonzero(found.nodes != NONE)
+        pairs.append((row + some.start) << 32 | found.nodes[row, column])
+        scores.append(found.scores[row, column] * _LIFT)
+    order = np.argsort(np.concatenate(pairs))
+    return np.concatenate(pairs)[order], np.concatenate(scores)[order]
 
 
-def _together(parts: list[_Queries]) -> _Queries:
-    nodes, rows, asking, true, known = zip(*parts)
-
-    def stacked(arcs: tuple[_Arcs, ...]) -> _Arcs:
-        shifted = [own[0] + first for own, first in zip(arcs, accumulate(map(len, nodes), initial=0))]
-        return np.concatenate(shifted), np.concatenate([own[1] for own in arcs])
-
-    matrix = sparse.vstack(rows, "csr") if sparse.issparse(rows[0]) else np.concatenate(rows)
-    return _Queries(np.concatenate(nodes), matrix, np.concatenate(asking), stacked(true), stacked(known))
-
-
-def _rank(
-    graph: Graph, given: _Queries, candidates: Callable[[int], Any], targets: np.ndarray, tally: _Tally
-) -> _Tally:
-    (nodes, queries, asking, true, known), shards = given, graph.shards
+def _true_scores(shards: int, queries: Queries, true: Arcs, candidates: Callable[[int], Any]) -> np.ndarray:
     scores, homes = np.empty(len(true[0]), np.float32), true[1] % shards
     for other in np.unique(homes):
         arcs, rows = np.flatnonzero(homes == other), candidates(other)
         for some in np.array_split(arcs, math.ceil(len(arcs) / 4096)):
-            scores[some] = row_by_row(queries[true[0][some]], rows[true[1][some] // shards])
-    keys = pair_keys(ordered_bits(scores), nodes[true[0]], true[1])
+            scores[some] = row_by_row(queries.rows[true[0][some]], rows[true[1][some] // shards])
+    return scores
+
+
+def _rank(
+    graph: Graph,
+    scorer: Scorer,
+    queries: Queries,
+    true: Arcs,
+    targets: np.ndarray,
+    whole_graph: bool,
+) -> _Tally:
+    nodes, shards, (lifted, lifted_scores) = queries.nodes, graph.shards, _lifted(scorer, queries)
+    scores, true_pairs = _true_scores(shards, queries, true, scorer.candidates), true[0] << 32 | true[1]
+    _, among_true, among_lifted = np.intersect1d(true_pairs, lifted, True, return_indices=True)
+    scores[among_true] = lifted_scores[among_lifted]
+    keys = pair_keys(scores, nodes[true[0]], true[1])
     keys, counts = keys[np.lexsort((keys, true[0]))], np.bincount(true[0], minlength=len(nodes))
     offsets, beaten = np.concatenate([[0], np.cumsum(counts)]), np.zeros(len(keys), np.int64)
-    best = None if tally.best is None else _highest(tally.best, keys | 1)
+    best = _highest(keys | 1) if whole_graph else None
 
-    skipped = [np.concatenate(sides) for sides in zip(true, known, (np.arange(len(nodes)), nodes))]
-    skipped = [side[targets[skipped[1]]] for side in skipped]
+    # The lifted pairs, and those that are no rival, get their scores apart. They are sorted by shard, and then by row.
+    barred = np.repeat(np.arange(len(nodes)), np.diff(queries.spans)[:, 0]) << 32 | queries.barred
+    pairs = np.concatenate([np.delete(lifted, among_lifted), true_pairs, barred])
+    values = np.pad(
+        np.delete(lifted_scores, among_lifted), (0, len(true_pairs) + len(barred)), constant_values=-np.inf
+    )
+    set_nodes = pairs & 0xFFFFFFFF
+    places = set_nodes % shards * len(nodes) + (pairs >> 32)
+    order = np.flatnonzero(targets[set_nodes])
+    order = order[np.argsort(places[order])]
+    places, set_nodes, values = places[order], set_nodes[order], values[order]
+
     for other in range(shards):
         chosen = np.flatnonzero(targets[other::shards])
-        rows, others = candidates(other)[chosen], graph.nodes_of(other)[chosen]
-        skipped_rows, skipped_nodes = (side[skipped[1] % shards == other] for side in skipped)
+        rows, others = transposed(scorer.candidates(other)[chosen]), graph.nodes_of(other)[chosen]
         for span in pieces(len(nodes), len(nodes) * len(others), PAIRS_PER_BLOCK):
-            part = slice(span.start, span.stop)
-            rivals = np.repeat(asking[part, None], len(others), axis=1)
-            within = (span.start <= skipped_rows) & (skipped_rows < span.stop)
-            rivals[skipped_rows[within] - span.start, np.searchsorted(others, skipped_nodes[within])] = False
-            block = ordered_bits(all_pairs(queries[part], rows))
-            high = count_rivals(
-                block, rivals, nodes[part], others, offsets[span.start :], keys, beaten, _floor(best)
+            part, first = slice(span.start, span.stop), other * len(nodes) + span.start
+            block, own = (
+                all_pairs(queries.rows[part], rows),
+                slice(*np.searchsorted(places, [first, first + len(span)])),
             )
-            best = None if best is None else _highest(best, high & ~1)
+            block[places[own] - first, np.searchsorted(others, set_nodes[own])] = values[own]
+            high = count_rivals(block, nodes[part], others, offsets[span.start :], keys, beaten, _floor(best))
+            best = _highest(best, high & ~1) if best is not None and len(high) else best
 
     # A true pair's rank is its place among the true ones, plus the rivals that beat it or a better one.
     ends, running = np.repeat(offsets[1:], counts), np.concatenate([[0], np.cumsum(beaten)])
     place = ends - np.arange(len(keys))
     terms = _terms(place, place + running[ends] - running[:-1], np.repeat(counts, counts))
     by_query = np.add.reduceat(terms, offsets[:-1][counts > 0], axis=1)
-    return _Tally(
-        tally.sums + terms.sum(axis=1),
-        tally.squares + (by_query**2).sum(axis=1),
-        tally.queries + by_query.shape[1],
-        best,
-    )
+    return _Tally(terms.sum(axis=1), (by_query**2).sum(axis=1), by_query.shape[1], best)
 
 
 def _floor(best: np.ndarray | None) -> int:
@@ -254,38 +252,3 @@ def _terms(place: np.ndarray, rank: np.ndarray, count: np.ndarray) -> np.ndarray
 
 def _highest(*keys: np.ndarray) -> np.ndarray:
     return np.sort(np.concatenate(keys))[-CUTOFFS[-1] :]
-
-
-def _hidden_arcs(run: Run, holdout: Holdout, kept: Graph) -> HiddenArcs:
-    def both_ways(table: pa.Table) -> pa.Table:
-        ways = (("low", "high", "weight"), ("high", "low", "weight_in"))
-        arcs = pa.concat_tables(
-            table.select(way).rename_columns(["node", "target", "weight"]) for way in ways
-        )
-        return arcs.filter(to_array(arcs["weight"]) > 0)
-
-    def build(folder: Location) -> HiddenArcs:
-        pairs = holdout.hidden_edges(run, kept)
-        arcs = pairs.map(both_ways, pa.schema({"node": pa.int32(), "target": pa.int32()}))
-
-        def write(shard: int, table: pa.Table) -> tuple[int, str]:
-            table = table.sort_by([("node", "ascending"), ("target", "ascending")])
-            return shard, write_part(
-                folder, "hidden", [{"row": to_array(table["node"]) // kept.shards, "target": table["target"]}]
-            )
-
-        names = dict(
-            run.engine.map_groups(
-                arcs, lambda table: to_array(table["node"]) % kept.shards, kept.pairs / 2**21, write
-            )
-        )
-        return HiddenArcs(names={"hidden": [names.get(shard, "") for shard in range(kept.shards)]})
-
-    return run.stage(HiddenArcs, [holdout.split.key, kept.key], build, long=False)
-
-
-def _read_arcs(hidden: HiddenArcs, shard: int) -> _Arcs:
-    if not hidden.names["hidden"][shard]:
-        return np.empty(0, np.int32), np.empty(0, np.int32)
-    table = read_part(hidden.file("hidden", shard))
-    return to_array(table["row"]), to_array(table["target"])

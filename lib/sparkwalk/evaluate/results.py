@@ -4,6 +4,8 @@ import math
 import statistics
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
+from functools import reduce
+from operator import getitem
 from typing import Any
 
 from sparkwalk.engine.run import Run
@@ -76,12 +78,40 @@ class Evaluation:
             }
         paths = {"MAP": ["map"], "recall@10": ["recall_at", "10"], "NDCG@10": ["ndcg_at", "10"]}
         paths |= {
-            f"precision@{k}": ["precision_at", k] for k in ("100", "1000") if k in scores["precision_at"]
+            precision_title(k): ["precision_at", k] for k in ("100", "1000") if k in scores["precision_at"]
         }
         return {
             title: (path, {name: ["baselines", name, *path] for name in scores["baselines"]})
             for title, path in paths.items()
         }
+
+    def main_measure(self) -> tuple[str, Path, dict[str, Path]]:
+        """The headline that a gate judges by."""
+        headlines = self.headlines()
+        if self.kind == "links":
+            return "Hadamard AUC", *headlines["hadamard AUC"]
+        if self.kind == "ranking":
+            return "recall@10", *headlines["recall@10"]
+        columns = self.repeats[0]["micro_f1"]
+        column = min({"val"} & set(columns) or {"test"}) if "split" in self.data else max(columns, key=float)
+        title = f"Micro-F1 {'on' if 'split' in self.data else 'at'} {column}"
+        return title, ["micro_f1", column], {"commonest labels": ["baseline_micro_f1", column]}
+
+    @property
+    def verdict(self) -> str | None:
+        """A sentence, if a plain baseline does better by the main measure."""
+        title, path, baselines = self.main_measure()
+        name = max(baselines, key=lambda own: self.at(baselines[own]))
+        if (theirs := self.at(baselines[name])) <= self.at(path):
+            return None
+        ours = self.data["score"].replace("_", " ") if self.kind == "ranking" else "vectors"
+        return (
+            f"A plain baseline wins: by {name.replace('_', ' ')}, {title} is {theirs:.4f}, "
+            f"against {self.at(path):.4f} for the {ours}."
+        )
+
+    def at(self, path: Path) -> float:
+        return float(reduce(getitem, path, self.means))  # type: ignore[arg-type]
 
     @staticmethod
     def of(kept: dict[str, Any]) -> "Evaluation":
@@ -93,7 +123,11 @@ class Evaluation:
 
     def to_dict(self) -> dict[str, Any]:
         sampling = {STANDARD_ERROR: self.standard_error, SAMPLE: self.sample}
-        return {**self.means, "spread": self.spread, **sampling, **asdict(self)}
+        return {**self.means, "spread": self.spread, "verdict": self.verdict, **sampling, **asdict(self)}
+
+
+def precision_title(k: str) -> str:
+    return f"precision of the whole graph's {int(k):,} best pairs"
 
 
 def portion(used: int, whole: int) -> dict[str, int]:

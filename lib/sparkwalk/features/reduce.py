@@ -17,7 +17,7 @@ from sparkwalk.store.location import Location
 from sparkwalk.store.parts import from_matrix, read_matrix, read_part, write_matrix, write_part
 from sparkwalk.store.sparse import to_sparse
 from sparkwalk.store.stage import Stage
-from sparkwalk.store.vectors import Earlier
+from sparkwalk.store.vectors import Space
 
 _MOST_SUMS = 64
 _ROWS_PER_GROUP = 2**16
@@ -33,7 +33,7 @@ class Reduced(Stage):
     ids: int
 
 
-def reduce_features(run: Run, weighted: Weighted, earlier: Earlier | None = None) -> Reduced:
+def reduce_features(run: Run, weighted: Weighted, earlier: Space | None = None) -> Reduced:
     """Along the axes of an `earlier` model, or else along the features' own."""
     dimensions, width, parts = run.settings.train.dimensions, weighted.width, weighted.files("weighted")
 

@@ -25,7 +25,7 @@ from sparkwalk.store.location import Location
 from sparkwalk.store.parts import read_part, to_array, write_part
 from sparkwalk.store.sparse import from_sparse, to_sparse
 from sparkwalk.store.stage import Stage
-from sparkwalk.store.vectors import Earlier
+from sparkwalk.store.vectors import Space
 
 ENTRIES_PER_PART = 2**21
 MAX_FEATURES = 2**17
@@ -54,7 +54,7 @@ class Weighted(Stage):
     saw_labels: bool
 
 
-def weigh_features(run: Run, copy: FeatureCopy, earlier: Earlier | None = None) -> Weighted:
+def weigh_features(run: Run, copy: FeatureCopy, earlier: Space | None = None) -> Weighted:
     """An `earlier` model decides the features and their weights."""
     saw_labels = copy.saw_labels or bool(earlier and earlier.saw_labels)
 
@@ -120,7 +120,7 @@ def _tidy(entries: pa.Table, scratch: Location) -> _Part:
     )
 
 
-def _vocabulary(parts: list[_Part], earlier: Earlier | None, folder: Location) -> tuple[str, int, int]:
+def _vocabulary(parts: list[_Part], earlier: Space | None, folder: Location) -> tuple[str, int, int]:
     """The commonest features and their weighting; how many those are; and how many others there are."""
     table = read_part(parts[0].features)
     for part in parts[1:]:
@@ -135,7 +135,7 @@ def _vocabulary(parts: list[_Part], earlier: Earlier | None, folder: Location) -
         others = table.filter(pc.invert(pc.is_in(table["feature"], kept["feature"].combine_chunks())))
         if len(others) == len(table):
             raise InputError(
-                f"The --warm-start model knows features such as {kept['feature'][:3].to_pylist()}, and none of these, "
+                f"The trained model knows features such as {kept['feature'][:3].to_pylist()}, and none of these, "
                 f"such as {table['feature'][:3].to_pylist()}."
             )
         return write_part(folder, "vocabulary", [kept]), len(kept), len(others)

@@ -37,6 +37,13 @@ def edge_rows(edges: EdgeCopy) -> EdgeRows:
     )
 
 
+def timed_rows(edges: EdgeCopy) -> EdgeRows | None:
+    """With a column `time`, if the edges have one."""
+    if not edges.times:
+        return None
+    return replace(edge_rows(edges), rows=copied_rows(edges, timed=True), content=edges.times["content"])
+
+
 def with_lone_nodes(edges: EdgeRows, files: list[Location], count: int, content: str) -> EdgeRows:
     """Each of the `count` ids in those files is a node too, provided that it is of the edges' id type."""
     ids = edges.ids

@@ -171,7 +171,7 @@ def send_home(
     def number_table() -> Iterator[tuple[str, np.ndarray]]:
         yield "number", _numbers((np.asarray(read_part(run, ["code"])[0]) for run in ranking.runs), nodes)
 
-    replica = engine.replicate(f"numbers-{unique()}", number_table)
+    replica = engine.replicate("nodes", unique(), number_table)
 
     def send_arcs(file: Location) -> Location:
         arcs = as_arcs(columns_of(read_part(file)), replica()["number"], shards)

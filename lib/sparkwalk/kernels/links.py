@@ -44,15 +44,20 @@ def join_trees(pairs: np.ndarray, root: np.ndarray) -> np.ndarray:
 
 @kernel
 def common_neighbours(
-    offsets: np.ndarray, neighbours: np.ndarray, left: np.ndarray, right: np.ndarray
+    offsets: np.ndarray, neighbours: np.ndarray, degrees: np.ndarray, left: np.ndarray, right: np.ndarray
 ) -> np.ndarray:
-    """How many values each two nodes' sorted lists share. The shorter is looked up in the longer, for hubs' sake."""
-    counts = np.zeros(len(left), np.int64)
-    for i in range(len(counts)):
+    """Two rows: how many values each two nodes' sorted lists share, and the sum of one over their `degrees`.
+
+    The shorter list is looked up in the longer, for hubs' sake.
+    """
+    sums = np.zeros((2, len(left)))
+    for i in range(len(left)):
         short = neighbours[offsets[left[i]] : offsets[left[i] + 1]]
         long = neighbours[offsets[right[i]] : offsets[right[i] + 1]]
         if len(short) > len(long):
             short, long = long, short
         for value in short:
-            counts[i] += long[locate(long, 0, len(long), value)] == value
-    return counts
+            if long[locate(long, 0, len(long), value)] == value:
+                sums[0, i] += 1
+                sums[1, i] += 1 / degrees[value]
+    return sums

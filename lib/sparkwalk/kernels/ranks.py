@@ -2,11 +2,13 @@
 
 import numpy as np
 
-from sparkwalk.kernels.compiler import kernel
-from sparkwalk.kernels.random import bits
+from sparkwalk.kernels.compiler import inner, kernel
 from sparkwalk.kernels.search import locate
 
-LEFT_OUT = np.iinfo(np.int64).min
+LEFT_OUT = (0x807FFFFF - 2**32) << 32 | 0xFFFFFFFF
+"""The highest key of a score of −∞."""
+
+_FEW = 24
 
 
 def ordered_bits(scores: np.ndarray) -> np.ndarray:
@@ -15,10 +17,19 @@ def ordered_bits(scores: np.ndarray) -> np.ndarray:
     return np.asarray(raw ^ (raw >> 31 & 0x7FFFFFFF))
 
 
-@kernel
-def _key(score: int, query: int, candidate: int) -> int:
-    pair = np.int64(min(query, candidate)) << 32 | max(query, candidate)
-    return int(np.int64(score) << 32 | np.int64(bits(np.uint64(0), pair) >> np.uint64(32)))
+@inner
+def _mixed(word: np.uint32) -> np.uint32:
+    """Half of MurmurHash3's last step. In 32 bits, a loop over it becomes vector instructions."""
+    word = np.uint32((word ^ word >> np.uint32(16)) * np.uint32(0x85EBCA6B))
+    return np.uint32((word ^ word >> np.uint32(13)) * np.uint32(0xC2B2AE35))
+
+
+@inner
+def _key(score: np.float32, query: int, candidate: int) -> int:
+    raw = np.float32(score + np.float32(0)).view(np.int32)
+    low, high = np.uint32(min(query, candidate)), np.uint32(max(query, candidate))
+    pair = _mixed(np.uint32(_mixed(low) + high))
+    return int(np.int64(np.int32(raw ^ (raw >> 31 & 0x7FFFFFFF))) << 32 | np.int64(pair))
 
 
 @kernel
@@ -29,10 +40,17 @@ def pair_keys(scores: np.ndarray, queries: np.ndarray, candidates: np.ndarray) -
     return keys
 
 
+@inner
+def _count_above(keys: np.ndarray, floor: int) -> int:
+    count = 0
+    for column in range(len(keys)):
+        count += keys[column] > floor
+    return count
+
+
 @kernel
 def count_rivals(
     scores: np.ndarray,
-    rivals: np.ndarray,
     queries: np.ndarray,
     candidates: np.ndarray,
     offsets: np.ndarray,
@@ -42,17 +60,26 @@ def count_rivals(
 ) -> np.ndarray:
     """Set a block of false pairs against each query's true ones, whose keys ascend from `offsets[row]`.
 
-    Adds 1 to `beaten` at the best true pair that each rival outranks, and gives the rivals' keys above `floor`.
+    Adds 1 to `beaten` at the best true pair that each rival outranks, and gives the rivals' keys above `floor`. A pair
+    that scores −∞ is no rival.
     """
-    best, found = np.empty(scores.size, np.int64), 0
+    keys, best, found = np.empty(len(candidates), np.int64), np.empty(scores.size, np.int64), 0
     for row in range(len(queries)):
-        own = true_keys[offsets[row] : offsets[row + 1]]
-        lowest = min(floor, own[0]) >> 32 if len(own) else floor >> 32
-        for column in range(len(candidates)):
-            if scores[row, column] >= lowest and rivals[row, column]:
-                key = _key(scores[row, column], queries[row], candidates[column])
-                if len(own) and key > own[0]:
-                    beaten[offsets[row] + locate(own, 0, len(own), key - 1)] += 1
+        first, own, query = offsets[row], true_keys[offsets[row] : offsets[row + 1]], queries[row]
+        for column in range(len(keys)):
+            keys[column] = _key(scores[row, column], query, candidates[column])
+        if len(own) > _FEW:
+            for key in keys:
+                if key > own[0]:
+                    beaten[first + locate(own, 0, len(own), key - 1)] += 1
+        else:  # a pass of vector instructions for each is quicker than a search
+            before = 0
+            for index in range(len(own) - 1, -1, -1):
+                above = _count_above(keys, own[index])
+                beaten[first + index] += above - before
+                before = above
+        if _count_above(keys, floor):
+            for key in keys:
                 if key > floor:
                     best[found] = key
                     found += 1

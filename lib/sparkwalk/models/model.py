@@ -9,15 +9,14 @@ import numpy as np
 from sparkwalk.engine.costs import Cost, Size
 from sparkwalk.engine.run import Run
 from sparkwalk.engine.shape import Resources, Shape
+from sparkwalk.kernels.adjacency import Adjacency
 from sparkwalk.settings import Settings
-from sparkwalk.store.copies import EdgeCopy, LabelCopy
+from sparkwalk.store.copies import EdgeCopy, HeldOutCopy, LabelCopy
 from sparkwalk.store.graph import Graph
 from sparkwalk.store.labels import Labels, Selection
 from sparkwalk.store.vectors import Earlier, Vectors
 
-if TYPE_CHECKING:  # SciPy is slow to import
-    from scipy import sparse
-
+if TYPE_CHECKING:  # some import SciPy, which is slow
     from sparkwalk.features.match import Attributes, Features
     from sparkwalk.features.reduce import Reduced
     from sparkwalk.features.weigh import Weighted
@@ -38,12 +37,24 @@ class Inputs:
     """A table of vectors to refine, weighted as features are."""
     earlier: Earlier | None = None
     """The model to warm-start from."""
+    held_out: HeldOutCopy | None = None
+    """Edges to test on, which no model may see."""
 
 
 class Initial(NamedTuple):
     key: str
     read: Callable[[int], np.ndarray]
     """A shard's vectors."""
+
+
+class Arrivals(NamedTuple):
+    """Nodes that a model has not seen."""
+
+    edges: Adjacency
+    """To those that it has."""
+    weighted: bool
+    features: np.ndarray | None
+    """Reduced, and zero for a node that has none."""
 
 
 @dataclass
@@ -90,8 +101,10 @@ class Model:
     """Of its vectors, in multiples of `--dimensions`."""
     parameters: Callable[[Vectors, int], dict[str, np.ndarray]] | None = None
     """A shard's matrices that a warm start goes on from, if it can."""
-    encoder: "Callable[[Vectors], Callable[[sparse.csr_matrix, bool], np.ndarray]] | None" = None
-    """Loads a function from new nodes' adjacency rows, and whether those have weights, to their vectors."""
+    encoder: Callable[[Vectors, Arrivals], np.ndarray] | None = None
+    """Gives new nodes' vectors; zeros where it has nothing to go by."""
+    score: str = "cosine"
+    """What scores a pair by its two nodes alone."""
 
     def starts_cold(self, settings: Settings) -> bool:
         """Whether it needs the start stage."""

@@ -23,7 +23,9 @@ EFFORTS = range(9)
 
 _FEWEST_INDEXED = 1024
 _MOST_WANTED = 1024
-_RESULTS_AT_ONCE = 2**18
+_RESULTS_AT_ONCE = 2**21
+_PROBES_AT_ONCE = 2**14
+"""Faiss holds a table of some kilobytes for each list that each query of a call looks into."""
 _POINTS_PER_LIST = 40
 
 
@@ -32,7 +34,7 @@ class Index(Stage):
     NAME = "index"
 
 
-def build_index(run: Run, pool: Pool, width: int) -> Index:
+def build_index(run: Run, pool: Pool) -> Index:
     """Inverted lists of 4-bit codes find a shortlist, which the exact rows then rank.
 
     One more column gives all rows one length, so that the nearest has the highest product. Distances quantise far
@@ -58,10 +60,17 @@ def build_index(run: Run, pool: Pool, width: int) -> Index:
             )
 
         return Index(
-            names={"bands": run.engine.map(write, pieces(graph.shards, graph.nodes * width, FLOATS_PER_BAND))}
+            names={
+                "bands": run.engine.map(
+                    write, pieces(graph.shards, pool.size * pool.scorer.width, FLOATS_PER_BAND)
+                )
+            }
         )
 
-    return run.stage(Index, [pool.vectors.model.key, pool.scorer.name, FLOATS_PER_BAND], build)
+    score = "cosine" if pool.scorer.first else pool.scorer.name
+    return run.stage(
+        Index, [pool.vectors.model.key, score, pool.listed and pool.listed.key, FLOATS_PER_BAND], build
+    )
 
 
 class Searcher:
@@ -76,9 +85,8 @@ class Searcher:
         wanted = 8 * 2 ** np.ceil(np.log2((k + np.diff(queries.spans)[:, 0]) / 8).clip(0)).astype(int)
         for nodes, longest, index in self._bands():
             for size in np.unique(wanted[wanted <= _MOST_WANTED]).tolist():
-                _set_effort(index, effort, k, size)
-                own = np.flatnonzero(wanted == size)
-                for some in np.array_split(own, math.ceil(len(own) * size / _RESULTS_AT_ONCE)):
+                own, most = np.flatnonzero(wanted == size), _set_effort(index, effort, k, size)
+                for some in np.array_split(own, math.ceil(len(own) / most)):
                     rows = _padded(queries.rows[some])
                     distances, places = index.search(rows, size)
                     scores = (np.square(rows).sum(axis=1, keepdims=True) + longest - distances) / 2
@@ -95,6 +103,13 @@ class Searcher:
         found.scores[short], found.nodes[short] = search_exactly(self._pool, queries.some(short), k)
         return found
 
+    def reads_much(self, effort: int) -> bool:
+        """Whether a query then reads so much of the index that an exact search would be as quick."""
+        index = self._first[2]
+        return not hasattr(index, "k_factor") or _probes(effort) > max(
+            _probes(3), _faiss().extract_index_ivf(index).nlist / 8
+        )
+
     def _bands(self) -> Iterator[tuple[np.ndarray, np.ndarray, Any]]:
         yield self._first
         yield from map(_load, self._files[1:])
@@ -109,10 +124,17 @@ def _load(file: Location) -> tuple[np.ndarray, np.ndarray, Any]:
     return arrays["nodes"], arrays["longest"], _faiss().deserialize_index(arrays["index"])
 
 
-def _set_effort(index: Any, effort: int, k: int, wanted: int) -> None:
-    if hasattr(index, "k_factor"):
-        index.k_factor = 1 + 4 * k * 1.6**effort / wanted
-        _faiss().extract_index_ivf(index).nprobe = 8 * 2**effort
+def _probes(effort: int) -> int:
+    return int(8 * 2**effort)
+
+
+def _set_effort(index: Any, effort: int, k: int, wanted: int) -> int:
+    """Gives how many queries a call may then take."""
+    if not hasattr(index, "k_factor"):
+        return _RESULTS_AT_ONCE // wanted
+    index.k_factor = 1 + 4 * k * 1.6**effort / wanted
+    _faiss().extract_index_ivf(index).nprobe = _probes(effort)
+    return max(1, min(_PROBES_AT_ONCE // _probes(effort), int(_RESULTS_AT_ONCE / wanted / index.k_factor)))
 
 
 def _padded(rows: np.ndarray) -> np.ndarray:

@@ -1,90 +1,160 @@
 """Each node's best new links; in a bipartite graph, each source's."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
+import pyarrow as pa
 
 from sparkwalk.engine.rows import Rows, generated
 from sparkwalk.engine.run import Run
-from sparkwalk.graph.nodes import with_ids
-from sparkwalk.kernels.nearest import NONE
+from sparkwalk.graph.listed import Listed
+from sparkwalk.graph.nodes import with_keys
+from sparkwalk.kernels.nearest import NONE, keep_best
+from sparkwalk.kernels.paths import Lists
+from sparkwalk.kernels.reasons import REASONS, find_reasons
 from sparkwalk.kernels.runs import pieces
-from sparkwalk.predict.index import EFFORTS, Index, Searcher, build_index
-from sparkwalk.predict.pool import FOUND, Pool
-from sparkwalk.predict.scorers import Scorer
-from sparkwalk.predict.search import Found, Queries, search_exactly
+from sparkwalk.kernels.shortlists import BY_THREE_STEPS, POPULAR
+from sparkwalk.predict.new_nodes import Encoded, NewNodes
+from sparkwalk.predict.pool import Pool
+from sparkwalk.predict.ranker.candidates import rows_of
+from sparkwalk.predict.ranker.lists import Neighbourhoods, neighbourhoods
+from sparkwalk.predict.ranker.scoring import Ranking
+from sparkwalk.predict.search import Found, Queries, queries_of
+from sparkwalk.predict.searching import Search, rough_search, tuned_search
+from sparkwalk.store.graph import Graph
+from sparkwalk.store.ids import Ids
 from sparkwalk.store.stage import Facts
-from sparkwalk.store.vectors import Vectors
 
-EXACT_PAIRS = 2**32
 FLOATS_PER_TASK = 2**23
-_SAMPLE = 1000
-_AIM = 0.97
-"""Above the 0.95 that is promised, by several standard errors of the sample."""
+RANKED_PER_TASK = 2500
+
+_BECAUSE = [f"because_{index}" for index in range(REASONS)]
+
+_Asked = tuple[pa.Array, Queries]
+"""Some sources' keys, and their queries."""
 
 
-def best_links(run: Run, vectors: Vectors, scorer: Scorer, k: int) -> tuple[Rows, Facts]:
-    """`source, target, score`; and the search, with its recall on a sample if it is approximate."""
-    graph = vectors.graph
-    pool, (sources, targets) = Pool(vectors, scorer, graph.end_types[1]), map(graph.count_of, graph.end_types)
-    k, search = min(k, targets), run.settings.predict.search
-    index, facts = None, dict[str, object](search="exact")
-    if search == "approximate" or (not search and sources * targets > EXACT_PAIRS):
-        built = build_index(run, pool, scorer.width)
-        with run.step("tune"):
-            (tuned,) = run.engine.map(lambda _: _tune(pool, built, k), [0])
-        if tuned:
-            index, (effort, recall) = built, tuned
-            facts = {"search": "approximate", "recall": recall}
+@dataclass(frozen=True)
+class _Finder:
+    k: int
+    search: Search
+    ranking: Ranking | None
 
-    def find(own: range) -> Iterator[dict[str, np.ndarray]]:
-        queries = _queries(pool, own)
-        found = Searcher(pool, index)(queries, k, effort) if index else search_exactly(pool, queries, k)
-        yield found.columns(queries)
-
-    work = max(sources * (scorer.width + 8 * k), 0 if index else sources * targets / 2**6)
-    rows = generated(find, pieces(graph.shards, work, FLOATS_PER_TASK), FOUND)
-    return with_ids(run, graph, rows, source="node", target="other").select(
-        "source", "target", "score"
-    ), facts
+    def __call__(self, queries: Queries) -> Found:
+        if not self.ranking:
+            return self.search.find(queries, self.k)
+        best = Found.nothing(len(queries.nodes), self.k)
+        for some, found in self.ranking(queries):
+            keep_best(*found, queries.spans[some], queries.barred, best.scores[some], best.nodes[some])
+        short = np.flatnonzero(best.nodes[:, -1] == NONE)
+        if len(short):
+            rest, so_far = self.search.find(queries.some(short), self.k), Found(*(own[short] for own in best))
+            spans = (np.arange(len(short))[:, None] + np.arange(2)) * self.k
+            below = (np.minimum(rest.scores, 1) - 1) / 2
+            keep_best(below, rest.nodes, spans, np.sort(so_far.nodes).ravel(), *so_far)
+            best.scores[short], best.nodes[short] = so_far
+        return best
 
 
-def _queries(pool: Pool, own: range) -> Queries:
-    """Each is barred from itself, and from the nodes that it has an edge to."""
-    graph = pool.vectors.graph
-    sources = Pool(pool.vectors, pool.scorer, graph.end_types[0])
-    parts, first = [], 0
-    for shard in own:
-        edges, chosen = graph.adjacency(shard), sources.members(shard)
-        arcs = (edges.rows << 32 | edges.neighbour)[edges.weight > 0]
-        barred = np.sort(np.concatenate([arcs, chosen << 32 | edges.nodes[chosen]]))
-        spans = first + np.searchsorted(barred, np.column_stack([chosen, chosen + 1]) << 32)
-        parts.append(
-            (edges.nodes[chosen], pool.scorer.queries(shard)[chosen], spans, barred.astype(np.int32))
+def best_links(
+    run: Run, pool: Pool, k: int, sources: Listed | Encoded | None = None, explain: bool = False
+) -> tuple[Rows, Facts]:
+    """`source, target, score` and perhaps `because`, with targets from the `pool`; and how they were searched for."""
+    graph, ranking, k = pool.vectors.graph, pool.scorer.first, max(1, min(k, pool.size))
+    ids, count, parts = _asking(pool, sources, k)
+    if ranking:
+        lacking = k > (POPULAR if pool.listed else BY_THREE_STEPS)  # then most nodes have too few candidates
+        search = rough_search(run, pool, count if lacking else min(count, ranking.candidates.thin))
+    else:
+        search = tuned_search(run, pool, count, k)
+    find, reasons = _Finder(k, search, ranking), _explainer(run, graph, ranking) if explain else None
+
+    def links(load: Callable[[], _Asked | None]) -> Iterator[dict[str, object]]:
+        if asked := load():
+            (keys, queries), found = asked, find(asked[1])
+            row, rank = np.nonzero(found.nodes != NONE)
+            source, other = ids.columns(keys)["id"].take(row), found.nodes[row, rank]
+            because = reasons(queries, row, other) if reasons else {}
+            yield {"source": source, "other": other, "score": found.scores[row, rank], **because}
+
+    through = [*_BECAUSE, "reasons"] * explain
+    schema = {"source": ids.id_type, "other": pa.int32(), "score": pa.float32()} | dict.fromkeys(
+        through, pa.int32()
+    )
+    rows = generated(links, parts, pa.schema(schema))
+    return _named(run, graph, rows, explain), {} if ranking else search.facts
+
+
+def _asking(
+    pool: Pool, sources: Listed | Encoded | None, k: int
+) -> tuple[Ids, int, list[Callable[[], _Asked | None]]]:
+    """The kind of their ids, about how many they are, and for each task a function that loads some."""
+    graph, scorer = pool.vectors.graph, pool.scorer
+    if isinstance(sources, Encoded):
+
+        def new(group: int) -> _Asked | None:
+            keys, nodes = sources.read(group, asking=True)
+            return (keys, _new_queries(nodes, scorer.of_vectors)) if len(keys) else None
+
+        return (
+            sources.ids,
+            sources.nodes,
+            [partial(new, group) for group in range(len(sources.names["nodes"]))],
         )
-        first += len(barred)
-    return Queries(*map(np.concatenate, zip(*parts)))
+    asking = replace(pool, node_type=graph.end_types[0], listed=sources)
+
+    def known(shards: range) -> _Asked | None:
+        chosen = {shard: rows for shard in shards if len(rows := asking.members(shard))}
+        if not chosen:
+            return None
+        keys = pa.concat_arrays([graph.keys_of(shard).take(rows) for shard, rows in chosen.items()])
+        return keys, Queries.together([queries_of(graph, scorer, *own) for own in chosen.items()])
+
+    each = FLOATS_PER_TASK / RANKED_PER_TASK if scorer.first else min(pool.size, 2**16) / 2**6
+    runs = pieces(graph.shards, asking.size * max(each, scorer.width + 8 * k), FLOATS_PER_TASK)
+    return graph.ids, asking.size, [partial(known, run) for run in runs]
 
 
-def _tune(pool: Pool, index: Index, k: int) -> tuple[int, float] | None:
-    """The least effort that meets the aim on one sample, if any does; and its recall on another sample."""
-    graph, search = pool.vectors.graph, Searcher(pool, index)
-    # Nodes are dealt into shards by degree, so a few shards stand for all.
-    sources = graph.count_of(graph.end_types[0])
-    queries = _queries(pool, range(min(graph.shards, -(-2 * _SAMPLE * graph.shards // sources))))
-    order = np.random.default_rng(0).permutation(len(queries.nodes))[: 2 * _SAMPLE]
-    truth = search_exactly(pool, queries.some(order), k)
-
-    def recall(half: int, effort: int) -> float:
-        found = search(queries.some(order[half::2]), k, effort)
-        return _recall(found, Found(truth.scores[half::2], truth.nodes[half::2]))
-
-    effort = next((effort for effort in EFFORTS if recall(0, effort) >= _AIM), None)
-    return None if effort is None else (effort, recall(1, effort))
+def _new_queries(nodes: NewNodes, as_rows: Callable[[np.ndarray], np.ndarray] | None) -> Queries:
+    assert as_rows
+    return Queries.of(nodes.edges, np.arange(len(nodes.vectors)), as_rows(nodes.vectors))._replace(new=nodes)
 
 
-def _recall(found: Found, truth: Found) -> float:
-    """A node that ties with the last of the true ones, within rounding, is as good."""
-    lowest = truth.scores[:, -1:]
-    hits = (found.nodes != NONE) & (found.scores >= lowest - 1e-6 * np.maximum(1, np.abs(lowest)))
-    return float(hits.sum() / max(1, np.count_nonzero(truth.nodes != NONE)))
+def _explainer(
+    run: Run, graph: Graph, ranking: Ranking | None
+) -> Callable[[Queries, np.ndarray, np.ndarray], dict[str, np.ndarray]]:
+    around = ranking.candidates.around if ranking else neighbourhoods(run, graph, None, None)
+    return partial(_reasons, around, ranking.candidates.lists if ranking else around.replicate(run))
+
+
+def _reasons(
+    around: Neighbourhoods, lists: Callable[[], Lists], queries: Queries, row: np.ndarray, other: np.ndarray
+) -> dict[str, np.ndarray]:
+    """Of the pairs of a query's `row` and another node. Node 0 stands in for those past the count of `reasons`."""
+    own, rows, selves = rows_of(around, lists(), queries)
+    slots = find_reasons(
+        lists(), own, rows[row], selves[row], around.slots(other), np.zeros(around.size, bool)
+    )
+    return dict(zip(_BECAUSE, around.nodes(slots).clip(0).T)) | {"reasons": (slots != NONE).sum(axis=1)}
+
+
+def _named(run: Run, graph: Graph, rows: Rows, explain: bool) -> Rows:
+    """With the user's ids for the numbers."""
+    keys, ids = {"target": "other"} | {f"{name}_key": name for name in _BECAUSE * explain}, graph.ids
+
+    def columns(table: pa.Table) -> dict[str, object]:
+        target, *through = (ids.columns(table[name].combine_chunks())["id"] for name in keys)
+        named = {"source": table["source"], "target": target, "score": table["score"]}
+        if explain:
+            counts = np.asarray(table["reasons"])
+            row, place = np.nonzero(np.arange(REASONS) < counts[:, None])
+            offsets = pa.array(np.append(0, np.cumsum(counts)), pa.int32())
+            values = pa.concat_arrays(through).take(place * len(table) + row)
+            named["because"] = pa.ListArray.from_arrays(offsets, values)
+        return named
+
+    fields = {"source": rows.schema.field("source").type, "target": ids.id_type, "score": pa.float32()}
+    because = {"because": pa.list_(ids.id_type)} if explain else {}
+    return with_keys(run, graph, rows, **keys).map(columns, pa.schema(fields | because))

@@ -1,78 +1,185 @@
 """Embed new nodes with a trained model's encoder."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy import sparse
 
-from sparkwalk.engine.base import GROUP
-from sparkwalk.engine.rows import Rows, Tables, by_group
+from sparkwalk.engine.rows import Rows, Tables, from_files, generated
 from sparkwalk.engine.run import Run
 from sparkwalk.errors import InputError
-from sparkwalk.graph.edges import ROWS_PER_TASK, copied_rows
-from sparkwalk.graph.nodes import with_numbers
+from sparkwalk.graph.edges import copied_rows
+from sparkwalk.graph.nodes import matched_rows, with_numbers
 from sparkwalk.inputs.content import hash_column
+from sparkwalk.kernels.adjacency import Adjacency
+from sparkwalk.kernels.nearest import NONE
 from sparkwalk.models.defaults import require_libraries
+from sparkwalk.models.model import Arrivals
 from sparkwalk.models.table import MODELS
-from sparkwalk.store.copies import EdgeCopy
+from sparkwalk.store.copies import EdgeCopy, FeatureCopy
 from sparkwalk.store.graph import Graph
-from sparkwalk.store.parts import VECTOR, from_matrix, to_array
+from sparkwalk.store.ids import Ids, as_text
+from sparkwalk.store.location import Location
+from sparkwalk.store.parts import (
+    VECTOR,
+    from_matrix,
+    read_matrix,
+    read_part,
+    to_array,
+    write_matrix,
+    write_part,
+)
+from sparkwalk.store.stage import Stage
 from sparkwalk.store.vectors import Vectors
 
-_ROWS_PER_GROUP = 2**14
+_ROWS_PER_GROUP = 2**17
 
 
-def encode_new(run: Run, vectors: Vectors, edges: EdgeCopy) -> Rows:
-    """`id, vector, trained` for each id of the edges that the model has no row for, from its edges to those it has."""
-    graph, ids, name = vectors.graph, edges.ids, vectors.model.model
-    if not (load_encoder := MODELS[name].encoder):
-        raise InputError(f"The published model is {name}, which cannot embed new nodes. SDNE can.")
+class NewNodes(NamedTuple):
+    edges: Adjacency
+    """To the nodes that the model knows."""
+    vectors: np.ndarray
+
+
+@dataclass(frozen=True)
+class Encoded(Stage):
+    """Groups of new nodes, each with their edges and vectors."""
+
+    NAME = "encode"
+
+    nodes: int
+    unreached: int
+    """Those that have nothing to be embedded from."""
+    old_rows: int
+    """Edges between two nodes that the model knows."""
+    id_type: str
+    own_type: str | None
+
+    @property
+    def ids(self) -> Ids:
+        return Ids.stored(self.id_type, self.own_type)
+
+    def read(self, group: int, asking: bool = False) -> tuple[pa.Array, NewNodes]:
+        """With `asking`, only the embedded nodes that can be the source of a link."""
+        nodes, entries = (read_part(self.file(kind, group)) for kind in ("nodes", "edges"))
+        vectors, degree = read_matrix(self.file("vectors", group)), to_array(nodes["degree"])
+        kept = (to_array(nodes["source"]) & vectors.any(axis=1)) | (not asking)
+        columns = map(to_array, entries.filter(np.repeat(kept, degree)).columns)
+        edges = Adjacency(np.full(kept.sum(), NONE, np.int32), degree[kept], *columns)
+        return nodes["id"].filter(kept).combine_chunks(), NewNodes(edges, vectors[kept])
+
+    def rows(self) -> Rows:
+        """`id, vector, trained`."""
+
+        def columns(group: int) -> Iterator[dict[str, object]]:
+            keys, (_, vectors) = self.read(group)
+            yield self.ids.columns(keys) | {"vector": from_matrix(vectors), "trained": vectors.any(axis=1)}
+
+        schema = pa.schema([*self.ids.fields(), ("vector", VECTOR), ("trained", pa.bool_())])
+        return generated(columns, range(len(self.names["nodes"])), schema)
+
+
+class _Group(NamedTuple):
+    files: dict[str, str]
+    nodes: int
+    unreached: int
+    rows: float
+
+
+def encode_new(run: Run, vectors: Vectors, edges: EdgeCopy, features: FeatureCopy | None = None) -> Encoded:
+    """Each id that has no edge in the model's graph, from its edges to those that have, and from any features."""
+    graph, name = vectors.graph, vectors.model.model
+    if not (encoder := MODELS[name].encoder):
+        able = ", ".join(other for other, model in MODELS.items() if model.encoder)
+        raise InputError(f"The published model is {name}, which cannot embed new nodes. These can: {able}.")
     require_libraries(name)
-    schema = pa.schema(
-        {"id": ids.key_type, "node": pa.int32(), "weight": pa.float64(), "outward": pa.bool_()}
-    )
+    width = vectors.dimensions // MODELS[name].width
+    weighted = edges.weight is not None
 
-    def arcs_of_new_nodes(tables: Tables) -> Iterator[dict[str, object]]:
+    def build(folder: Location) -> Encoded:
+        def write(_: int, arcs: pa.Table) -> _Group:
+            keys = pc.unique(arcs["id"]).sort()
+            row, given = to_array(pc.index_in(arcs["id"], keys)), None
+            own = _adjacency(arcs.append_column("row", pa.array(row)), len(keys), graph, weighted)
+            if features:
+                given = matched_rows(arcs["vector"].take(np.unique(row, return_index=True)[1]), width)[0]
+            matrix = encoder(vectors, Arrivals(own, weighted, given)).astype(np.float32)
+            source = (np.bincount(row, to_array(arcs["outward"])) > 0) | (
+                not (graph.directed or graph.bipartite)
+            )
+            files = {
+                "nodes": write_part(folder, "nodes", [{"id": keys, "degree": own.degree, "source": source}]),
+                "edges": write_part(folder, "edges", [dict(list(own._asdict().items())[2:])]),
+                "vectors": write_matrix(folder, "vectors", matrix),
+            }
+            # A row between two new nodes has an arc for each.
+            rows = np.where(pc.is_valid(arcs["node"]), 1, 0.5) @ (to_array(arcs["weight"]) > 0)
+            return _Group(files, len(keys), int((~matrix.any(axis=1)).sum()), float(rows))
+
+        arcs, groups = _arcs_of_new_nodes(run, graph, edges), 1 + edges.rows // _ROWS_PER_GROUP
+        if features:
+            arcs = run.engine.join(arcs, _reduced(run, vectors, features, width), "text", "left")
+        written = run.engine.map_groups(
+            arcs, lambda table: (hash_column(table["id"]) % np.uint64(groups)).astype(np.int64), groups, write
+        )
+        return Encoded(
+            sum(own.nodes for own in written),
+            sum(own.unreached for own in written),
+            edges.usable - round(sum(own.rows for own in written)),
+            edges.id_type,
+            edges.own_type,
+            names={kind: [own.files[kind] for own in written] for kind in ("nodes", "edges", "vectors")},
+        )
+
+    return run.stage(Encoded, [vectors.model.key, edges.key, features and features.key], build, long=False)
+
+
+def _arcs_of_new_nodes(run: Run, graph: Graph, edges: EdgeCopy) -> Rows:
+    def arcs(tables: Tables) -> Iterator[dict[str, object]]:
         for table in tables:
             for end, other in (("source", "target"), ("target", "source")):
                 own = table.filter(pc.is_null(table[f"{end}_node"]))
-                outward = np.full(len(own), end == "source")
-                yield {
+                ends = {
                     "id": own[end],
+                    "text": as_text(own[end].combine_chunks()),
                     "node": own[f"{other}_node"],
-                    "weight": own["weight"],
-                    "outward": outward,
                 }
+                yield ends | {"weight": own["weight"], "outward": np.full(len(own), end == "source")}
 
-    def encode(tables: Tables) -> Iterator[dict[str, object]]:
-        encoder = load_encoder(vectors)
-        for _, arcs in by_group(tables, GROUP):
-            keys, matrix = _adjacency(pa.concat_tables(arcs), graph)
-            trained = np.diff(matrix.indptr) > 0
-            yield ids.columns(keys) | {
-                "vector": from_matrix(encoder(matrix, edges.weight is not None) * trained[:, None]),
-                "trained": trained,
-            }
-
+    ends = {"id": edges.ids.key_type, "text": pa.string(), "node": pa.int32()}
     rows = with_numbers(
         run, graph, copied_rows(edges), linked=True, source_node="source", target_node="target"
     )
-    groups = np.uint64(1 + edges.rows // _ROWS_PER_GROUP)
-    arcs = run.engine.grouped(
-        rows.stream(arcs_of_new_nodes, schema),
-        lambda table: (hash_column(table["id"]) % groups).astype(np.int64),
-        edges.rows / ROWS_PER_TASK,
+    return rows.stream(arcs, pa.schema(ends | {"weight": pa.float64(), "outward": pa.bool_()}))
+
+
+def _reduced(run: Run, vectors: Vectors, features: FeatureCopy, width: int) -> Rows:
+    """By the model's own vocabulary and axes."""
+    from sparkwalk.features.reduce import reduce_features  # SciPy is slow to import
+    from sparkwalk.features.weigh import weigh_features
+
+    run = run.with_settings(replace(run.settings, train=replace(run.settings.train, dimensions=width)))
+    parts = reduce_features(run, weigh_features(run, features, vectors.model), vectors.model).files("reduced")
+    return from_files(parts, pa.schema({"id": pa.string(), "vector": VECTOR}), len(parts)).select(
+        "vector", text="id"
     )
-    return arcs.stream(encode, pa.schema([*ids.fields(), ("vector", VECTOR), ("trained", pa.bool_())]))
 
 
-def _adjacency(arcs: pa.Table, graph: Graph) -> tuple[pa.Array, sparse.csr_matrix]:
-    """Some new nodes in order, and their rows. As in training, a node has its own arcs, or else those into it."""
-    keys = pc.unique(arcs["id"]).sort()
-    arcs = arcs.filter(pc.and_(pc.greater(arcs["weight"], 0), pc.is_valid(arcs["node"])))
-    arcs = arcs.sort_by([("node", "ascending"), ("weight", "ascending")])
-    row, node, weight, outward = map(to_array, (pc.index_in(arcs["id"], keys), *arcs.columns[1:]))
-    kept = outward | ~np.isin(row, row[outward]) | (not graph.directed)
-    return keys, sparse.csr_matrix((weight[kept], (row[kept], node[kept])), (len(keys), graph.linked))
+def _adjacency(arcs: pa.Table, count: int, graph: Graph, weighted: bool) -> Adjacency:
+    """Repeated rows are added in ascending order, as in partitioning."""
+    arcs = arcs.select(["row", "node", "weight", "outward"])
+    arcs = arcs.filter(pc.and_(pc.greater(arcs["weight"], 0), pc.is_valid(arcs["node"]))).sort_by("weight")
+    row, node, weight, outward = map(to_array, arcs.columns)
+    pairs, index = np.unique(row.astype(np.int64) << 32 | node, return_inverse=True)
+    sums = (
+        np.bincount(index, weight * (way | (not graph.directed)), len(pairs)) for way in (outward, ~outward)
+    )
+    return Adjacency(
+        np.full(count, NONE, np.int32),
+        np.bincount(pairs >> 32, minlength=count).astype(np.int32),
+        pairs.astype(np.int32),
+        *(own.astype(float) if weighted else (own > 0).astype(float) for own in sums),
+    )

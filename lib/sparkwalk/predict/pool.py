@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 
+from sparkwalk.graph.listed import Listed
 from sparkwalk.kernels.runs import pieces
 from sparkwalk.predict.scorers import Scorer
 from sparkwalk.store.vectors import Vectors
@@ -17,16 +19,30 @@ _SCORES_AT_ONCE = 2**20
 
 @dataclass(frozen=True)
 class Pool:
-    """The trained nodes of one type."""
+    """The trained nodes of one type; or those of them that are `listed`."""
 
     vectors: Vectors
     scorer: Scorer
     node_type: int
+    listed: Listed | None = None
+
+    @property
+    def size(self) -> int:
+        """At most."""
+        count = self.vectors.graph.count_of(self.node_type)
+        return min(count, self.listed.known) if self.listed else count
 
     def members(self, shard: int) -> np.ndarray:
-        return np.flatnonzero(
-            self.vectors.trained(shard) & (self.vectors.graph.types_of(shard) == self.node_type)
-        )
+        graph = self.vectors.graph
+        members = self.vectors.trained(shard) & (graph.types_of(shard) == self.node_type)
+        return np.flatnonzero(members & self._is_listed[shard :: graph.shards] if self.listed else members)
+
+    @cached_property
+    def _is_listed(self) -> np.ndarray:
+        assert self.listed
+        marks = np.zeros(self.vectors.graph.nodes, bool)
+        marks[self.listed.numbers()] = True
+        return marks
 
     def candidates(self, shard: int) -> tuple[np.ndarray, np.ndarray]:
         """Their numbers, and their rows."""

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,6 +13,9 @@ from sparkwalk.store.graph import Graph
 from sparkwalk.store.parts import read_matrix
 from sparkwalk.store.vectors import Vectors
 
+if TYPE_CHECKING:
+    from sparkwalk.predict.ranker.scoring import Ranking
+
 
 @dataclass(frozen=True)
 class Scorer:
@@ -20,6 +24,10 @@ class Scorer:
     candidates: Callable[[int], Any]
     """Each gives a shard's rows."""
     width: int
+    of_vectors: Callable[[np.ndarray], np.ndarray] | None = None
+    """Gives the rows of new nodes, if their vectors are enough."""
+    first: "Ranking | None" = None
+    """Gives some pairs scores of their own, which put them before all others."""
 
 
 def rows_at(read: Callable[[int], np.ndarray], nodes: np.ndarray, shards: int) -> np.ndarray:
@@ -29,9 +37,14 @@ def rows_at(read: Callable[[int], np.ndarray], nodes: np.ndarray, shards: int) -
     return np.concatenate([read(int(own[0] % shards))[own // shards] for own in runs])[np.argsort(order)]
 
 
-def all_pairs(queries: Any, candidates: Any) -> np.ndarray:
-    scores = queries @ candidates.T
-    return np.asarray(scores if isinstance(scores, np.ndarray) else scores.toarray())
+def transposed(candidates: Any) -> Any:
+    """Ready for `all_pairs`."""
+    return candidates.T if isinstance(candidates, np.ndarray) else candidates.T.tocsr()
+
+
+def all_pairs(queries: Any, columns: Any) -> np.ndarray:
+    scores = queries @ columns
+    return np.ascontiguousarray(scores if isinstance(scores, np.ndarray) else scores.toarray(), np.float32)
 
 
 def row_by_row(queries: Any, candidates: Any) -> np.ndarray:
@@ -46,13 +59,15 @@ def model_scorer(vectors: Vectors, name: str | None) -> Scorer:
     """By default SDNE's own decoder, and the cosine for any other model."""
     has_decoder = "decoder" in vectors.model.names
     name = name or ("decoder" if has_decoder else "cosine")
+    if name == "ranker":
+        raise InputError("--score ranker finds new links, and so does not go with --pairs or --hide 0.")
     if name != "decoder":
+        scaled = unit_rows if name == "cosine" else np.asarray
 
         def rows(shard: int) -> np.ndarray:
-            matrix = vectors.read(shard)[0]
-            return unit_rows(matrix) if name == "cosine" else matrix
+            return scaled(vectors.read(shard)[0])
 
-        return Scorer(name, rows, rows, vectors.dimensions)
+        return Scorer(name, rows, rows, vectors.dimensions, scaled)
     if not has_decoder:
         raise InputError("--score decoder needs --model sdne.")
 
@@ -69,15 +84,40 @@ def model_scorer(vectors: Vectors, name: str | None) -> Scorer:
     )
 
 
+@dataclass(frozen=True)
+class _Neighbours:
+    """A shard's rows of the adjacency matrix, whatever the weights and the direction."""
+
+    graph: Graph
+
+    def ones(self, shard: int) -> Any:
+        from scipy import sparse  # slow to import
+
+        edges = self.graph.adjacency(shard)
+        entries = (
+            np.ones(len(edges.neighbour), np.float32),
+            edges.neighbour,
+            np.append(0, np.cumsum(edges.degree)),
+        )
+        return sparse.csr_matrix(entries, (len(edges.nodes), self.graph.nodes))
+
+    def shares(self, shard: int) -> Any:
+        rows = self.ones(shard)
+        rows.data /= self._degrees[rows.indices]
+        return rows
+
+    @cached_property
+    def _degrees(self) -> np.ndarray:
+        return self.graph.by_node(self.graph.degrees_of)
+
+
 def common_neighbours(graph: Graph) -> Scorer:
-    from scipy import sparse  # slow to import
+    return Scorer("common_neighbours", _Neighbours(graph).ones, _Neighbours(graph).ones, graph.nodes)
 
-    def rows(shard: int) -> sparse.csr_matrix:
-        edges = graph.adjacency(shard)
-        ones = np.ones(len(edges.neighbour), np.float32)
-        return sparse.csr_matrix((ones, (edges.rows, edges.neighbour)), (len(edges.nodes), graph.nodes))
 
-    return Scorer("common_neighbours", rows, rows, graph.nodes)
+def resource_allocation(graph: Graph) -> Scorer:
+    """Each common neighbour counts one over its degree (Zhou, Lü and Zhang 2009)."""
+    return Scorer("resource_allocation", _Neighbours(graph).shares, _Neighbours(graph).ones, graph.nodes)
 
 
 def popularity(graph: Graph) -> Scorer:

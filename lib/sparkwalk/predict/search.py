@@ -1,26 +1,61 @@
 """Each query node's best-scored other nodes, exactly."""
 
-from typing import NamedTuple
+from itertools import accumulate
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from sparkwalk.kernels.adjacency import Adjacency
 from sparkwalk.kernels.nearest import NONE, keep_best
 from sparkwalk.predict.pool import Pool
+from sparkwalk.predict.scorers import Scorer
+from sparkwalk.store.graph import Graph
+
+if TYPE_CHECKING:
+    from sparkwalk.predict.new_nodes import NewNodes
+
+Arcs = tuple[np.ndarray, np.ndarray]
+"""Some rows, in order, and the nodes that they lead to."""
 
 
 class Queries(NamedTuple):
     nodes: np.ndarray
-    rows: np.ndarray
+    """`NONE` for those that are `new`."""
+    rows: Any
+    """The scorer's."""
     spans: np.ndarray
     barred: np.ndarray
     """Each query's span holds the nodes that it must not get, in order."""
+    new: "NewNodes | None" = None
+
+    @staticmethod
+    def of(edges: Adjacency, chosen: np.ndarray, rows: Any) -> "Queries":
+        """Each is barred from itself, and from the nodes that it has an edge to."""
+        row, node = arcs_from(chosen, (edges.rows[edges.weight > 0], edges.neighbour[edges.weight > 0]))
+        nodes, known = edges.nodes[chosen], np.flatnonzero(edges.nodes[chosen] != NONE)
+        barred = np.sort(np.concatenate([row << 32 | node, known << 32 | nodes[known]]))
+        bounds = np.searchsorted(barred, np.arange(len(chosen) + 1) << 32)
+        return Queries(nodes, rows, np.column_stack([bounds[:-1], bounds[1:]]), barred.astype(np.int32))
+
+    @staticmethod
+    def together(parts: list["Queries"]) -> "Queries":
+        nodes, rows, spans, barred, _ = zip(*parts)
+        if isinstance(rows[0], np.ndarray):
+            matrix = np.concatenate(rows)
+        else:
+            from scipy import sparse
+
+            matrix = sparse.vstack(rows, "csr")
+        shifted = [own + first for own, first in zip(spans, accumulate(map(len, barred), initial=0))]
+        return Queries(np.concatenate(nodes), matrix, np.concatenate(shifted), np.concatenate(barred))
 
     def some(self, chosen: np.ndarray | slice) -> "Queries":
+        """For a search, which needs nothing more of new nodes than their rows."""
         return Queries(self.nodes[chosen], self.rows[chosen], self.spans[chosen], self.barred)
 
 
 class Found(NamedTuple):
-    """A row for each query, best first, filled up with `NONE`."""
+    """A row for each query, filled up with `NONE`."""
 
     scores: np.ndarray
     nodes: np.ndarray
@@ -29,14 +64,21 @@ class Found(NamedTuple):
     def nothing(queries: int, k: int) -> "Found":
         return Found(np.full((queries, k), -np.inf, np.float32), np.full((queries, k), NONE, np.int32))
 
-    def columns(self, queries: Queries) -> dict[str, np.ndarray]:
-        """Rows of `FOUND`."""
-        row, rank = np.nonzero(self.nodes != NONE)
-        found = {"other": self.nodes[row, rank], "score": self.scores[row, rank]}
-        return {"node": queries.nodes[row], "rank": (rank + 1).astype(np.int32), **found}
+
+def arcs_from(chosen: np.ndarray, arcs: Arcs) -> Arcs:
+    """Those of some rows, which are in order, and are counted anew."""
+    own = np.isin(arcs[0], chosen)
+    return np.searchsorted(chosen, arcs[0][own]), arcs[1][own]
+
+
+def queries_of(graph: Graph, scorer: Scorer | None, shard: int, chosen: np.ndarray) -> Queries:
+    """For some rows of a shard."""
+    rows = scorer.queries(shard)[chosen] if scorer else np.empty((len(chosen), 0), np.float32)
+    return Queries.of(graph.adjacency(shard), chosen, rows)
 
 
 def search_exactly(pool: Pool, queries: Queries, k: int) -> Found:
+    """Best first."""
     found = Found.nothing(len(queries.nodes), k)
     for some, nodes, scores in pool.scores(queries.rows):
         keep_best(

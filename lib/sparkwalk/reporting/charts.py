@@ -12,7 +12,7 @@ from sparkwalk.evaluate.comparison import Line
 from sparkwalk.reporting.projection import Projection
 
 _MOST_COLOURS = 10
-_BASELINE_STYLES = ("--", ":")
+_BASELINE_STYLES = ("--", "-.", ":")
 
 
 def as_png(figure: Figure) -> bytes:
@@ -79,10 +79,12 @@ def f1(result: dict[str, Any]) -> Figure:
 
 
 def ranking(result: dict[str, Any]) -> Figure:
-    """Recall for recommendations and for a sample of the queries, and otherwise precision."""
-    by_query = result["settings"]["edges"]["bipartite"] or not result["precision_at"]
+    """Each node's recall of hidden edges; for a reconstruction, the precision of the whole graph's best pairs."""
+    by_query = "hidden" in result["data"] or not result["precision_at"]
     key = "recall_at" if by_query else "precision_at"
-    figure, axes = _blank("Ranking", "k", key.replace("_at", "@k"))
+    figure, axes = _blank(
+        "Ranking", "k", "recall@k" if by_query else "precision of the whole graph's k best pairs"
+    )
     styles = dict(zip(result["baselines"], _BASELINE_STYLES))
     for name, scores in {result["data"]["score"]: result, **result["baselines"]}.items():
         look: dict[str, Any] = {"color": "grey", "linestyle": styles[name]} if name in styles else {}

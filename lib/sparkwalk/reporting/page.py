@@ -101,8 +101,10 @@ def write_report(run: Run, label_rows: LabelCopy | None) -> Report:
         standing = in_words(compared_with_published(result["data"], result, model or {}))
         note = f"{repeats} repeat{'s' * (repeats > 1)}. {escape(standing)}"
         header, *rows = score_table(Evaluation.of(result))
+        verdict = Evaluation.of(result).verdict
         body += [
             f"<h2>Evaluation: {kind}</h2><p>{escape(_title(result))}; {note}</p>",
+            f"<p><strong>{escape(verdict)}</strong></p>" if verdict else "",
             _row(chart(f"{kind} {number}", _CHARTS[kind](result)), _table(rows, header)),
         ]
     settings = (

@@ -70,8 +70,9 @@ def _split(facts: Facts) -> list[str]:
     return [
         f"{facts['hidden']:,} of {_count(facts['edges'], 'edge')} hidden",
         "more would split a component" if facts["hidden"] < facts.get("wanted", 0) else "",
-        _count(facts.get("unseen", 0), "later edge", "left out for touching an unseen node"),
-        _count(facts.get("known", 0), "later edge", "left out as not new"),
+        _count(facts.get("unseen", 0), "test edge", "left out for touching an unseen node"),
+        _count(facts.get("known", 0), "test edge", "left out as not new"),
+        _count(facts.get("false", 0), "non-edge", "given"),
         _count(facts["non_edges"], "non-edge", "drawn" + " for a sample" * facts.get("sampled", False)),
     ]
 
@@ -79,9 +80,20 @@ def _split(facts: Facts) -> list[str]:
 def _written(facts: Facts) -> list[str]:
     return [
         f"{_count(facts['rows'], 'row') or 'no rows'} in {facts['path']}",
-        f"scored by {facts['score']}" if "score" in facts else "",
+        f"scored by {facts['score'].replace('_', ' ')}" if "score" in facts else "",
+        _count(facts.get("unknown_sources", 0), "unknown source", "left out"),
+        _count(facts.get("unknown_targets", 0), "unknown target", "left out"),
         f"{facts['search']} search" if "search" in facts else "",
         f"recall {facts['recall']:.3f} on a sample" if "recall" in facts else "",
+    ]
+
+
+def _ranker(facts: Facts) -> list[str]:
+    edges = f"{facts['edges']:,} {'of the latest' if facts['in_time'] else 'hidden'} edges"
+    plain = f"too few edges to learn from, so it ranks by {facts['score'].replace('_', ' ')}, the best plain score"
+    return [
+        f"learned from {edges}" if facts["score"] == "ranker" else plain,
+        facts["without"] and f"without the vectors: {facts['without']}",
     ]
 
 
@@ -109,8 +121,16 @@ _WORDS: dict[str, Callable[[Facts], list[str]]] = {
     "train": _train,
     "publish": lambda facts: [*_written(facts), f"space {facts['space']}"],
     **dict.fromkeys(
-        ["gate-links", "gate-classes"], lambda facts: [f"{facts['measure']} {facts['score']:.4f}"]
+        ["gate-links", "gate-classes", "gate-ranking"],
+        lambda facts: [f"{facts['measure']} {facts['score']:.4f}", facts.get("verdict", "")],
     ),
+    "ranker": _ranker,
+    "read-test": _read,
+    "encode": lambda facts: [
+        _count(facts["nodes"], "new node") or "no new nodes",
+        _count(facts["unreached"], "node", "with no known neighbour, and so no vector"),
+        _count(facts["old_rows"], "row", "between known nodes left out"),
+    ],
     "gate-fit": lambda facts: [f"the warm vectors' fit to their own edges, not held out: {facts['fit']:.4f}"],
     "lost": lambda facts: [
         f"{facts['lost']:.3g} of the earlier graph's {facts['earlier_edges']:,} edges are gone"

@@ -4,7 +4,7 @@ from functools import reduce
 
 from sparkwalk.engine.costs import Forecast, in_bytes
 from sparkwalk.evaluate.comparison import Comparison
-from sparkwalk.evaluate.results import Evaluation
+from sparkwalk.evaluate.results import Evaluation, precision_title
 
 
 def score_table(result: Evaluation) -> list[list[str]]:
@@ -21,7 +21,7 @@ def _sample_rows(result: Evaluation, width: int, by_column: bool = False) -> lis
         cells = [f"{portion['used']:,} of {portion['of']:,}" for portion in portions]
         rows.append([f"sampled {name.replace('_', ' ')}", *(cells if by_column else ["; ".join(cells)])])
     if result.kind == "ranking" and result.sample:
-        rows.append(["precision@k", "left out: it needs all nodes"])
+        rows.append(["precision of the whole graph's best pairs", "left out: it needs all nodes"])
     return [row + [""] * (width - len(row)) for row in rows]
 
 
@@ -48,14 +48,15 @@ def _figures(result: Evaluation) -> list[list[str]]:
         sizes = result.data["split"]["sizes"]
         return [["split", *ratios], *rows, ["nodes", *(f"{sizes[part]:,}" for part in ratios)]]
     paths = {"MAP": ["map"]}
-    for title, key in (("precision", "precision_at"), ("recall", "recall_at"), ("NDCG", "ndcg_at")):
+    for title, key in (("recall", "recall_at"), ("NDCG", "ndcg_at")):
         paths |= {f"{title}@{k}": [key, k] for k in result[key]}
+    paths |= {precision_title(k): ["precision_at", k] for k in result["precision_at"]}
     plain = list(result["baselines"])
     rows = [
         [name, cell(*path), *(cell("baselines", other, *path) for other in plain)]
         for name, path in paths.items()
     ]
-    return [["scored by", result.data["score"], *(name.replace("_", " ") for name in plain)], *rows]
+    return [["scored by", *(name.replace("_", " ") for name in (result.data["score"], *plain))], *rows]
 
 
 def comparison_table(comparison: Comparison) -> list[list[str]]:

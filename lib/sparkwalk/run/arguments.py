@@ -34,6 +34,7 @@ _TABLES = {
     "features": "features.path",
     "labels": "labels.path",
     "split": "evaluate.split_path",
+    "test": "evaluate.test_path",
     "initial": "hlane.initial",
     "earlier": "warm.start",
 }

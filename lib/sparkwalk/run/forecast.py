@@ -73,7 +73,7 @@ def _with_evaluation(
     costs: list[Cost], kind: str, size: Size, settings: Settings, resources: Resources
 ) -> list[Cost]:
     """Where edges are hidden, the model is that of the kept ones, which are partitioned again."""
-    from sparkwalk.evaluate.costs import evaluation_costs
+    from sparkwalk.evaluate.costs import evaluation_costs, ranker_cost, uses_ranker
     from sparkwalk.evaluate.links import HIDDEN_SHARE
 
     *split, score = evaluation_costs(kind, size, settings, resources)
@@ -87,11 +87,13 @@ def _with_evaluation(
         ]
     if not split:
         return [*costs, score]
-    hidden = HIDDEN_SHARE if kind == "links" else settings.evaluate.hide
+    hidden = 0 if settings.evaluate.test_path else HIDDEN_SHARE if kind == "links" else settings.evaluate.hide
     kept = size._replace(edges=round(size.edges * (1 - hidden)))
+    embedding = stage_costs(kept, settings, resources)[:-1]
+    ranker = [ranker_cost(kept, settings, resources, embedding)] if uses_ranker(kind, settings) else []
     return [cost for cost in costs if cost.stage == "partition"] + [
         cost._replace(seconds=times * cost.seconds, disk=times * cost.disk)
-        for cost in (*split, *stage_costs(kept, settings, resources)[:-1], score)
+        for cost in (*split, *embedding, *ranker, score)
     ]
 
 

@@ -18,17 +18,17 @@ from sparkwalk.store.vectors import Earlier, Vectors
 
 def scored_kinds(gates: GateSettings) -> dict[str, tuple[str, float]]:
     """The evaluations that have a gate, each with its flag and its limit."""
-    limits = {"links": ("--min-auc", gates.min_auc), "classes": ("--min-f1", gates.min_f1)}
+    limits = {
+        "links": ("--min-auc", gates.min_auc),
+        "classes": ("--min-f1", gates.min_f1),
+        "ranking": ("--min-recall", gates.min_recall),
+    }
     return {kind: (flag, least) for kind, (flag, least) in limits.items() if least is not None}
 
 
 def gate_score(result: Evaluation) -> Facts:
-    if result.kind == "links":
-        return {"measure": "Hadamard AUC", "score": result["auc"]["hadamard"]}
-    if "split" in result.data:
-        return {"measure": "Micro-F1 on val", "score": result["micro_f1"]["val"]}
-    ratio = max(result["micro_f1"], key=float)
-    return {"measure": f"Micro-F1 at {ratio}", "score": result["micro_f1"][ratio]}
+    measure, path, _ = result.main_measure()
+    return {"measure": measure, "score": result.at(path), "verdict": result.verdict}
 
 
 def check_score(result: Evaluation, gates: GateSettings) -> Evaluation:

@@ -1,7 +1,7 @@
 """What a command takes over from earlier ones: from the record in `OUT`, and from a warm start's model."""
 
 from collections.abc import Collection
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from sparkwalk.errors import DamagedError, InputError
 from sparkwalk.models.defaults import FROM_RANDOM, completed
@@ -13,6 +13,7 @@ from sparkwalk.store.record import FORMAT_1_DEFAULTS, Record, read_record
 from sparkwalk.walks.table import WALKS
 
 _LEARNING = ("walk.", "samples.", "train.", "graph.directed")
+_MAKING = (*_LEARNING, "run.", "graph.", "deep.", "sdne.", "hlane.")
 _DECIDE_THE_RECIPE = {"train.model", "train.start"}
 _RECIPE = {*FROM_RANDOM, "train.start", "train.rate", "samples.episodes", "walk.kind"}
 _NEVER_INHERITED = ("cluster.", "gates.")
@@ -73,7 +74,7 @@ def still_holding(recorded: Changes, changes: Changes, given: Collection[str]) -
             recorded = {key: value for key, value in recorded.items() if not key.startswith(f"{name}.")}
     recorded = without_model_settings(recorded, changes)
     recorded.pop("evaluate.score", None)
-    if "evaluate.hide" in changes:
+    if "evaluate.hide" in changes or changes.get("evaluate.test_path"):
         recorded.pop("evaluate.split_at", None)
     if changes.get("evaluate.train_ratio"):
         recorded.pop("evaluate.split_path", None)
@@ -101,6 +102,18 @@ def of_warm_start(place: str) -> Changes:
         for key, value in settings.items()
         if key in SETTINGS and key.startswith(_LEARNING) and key not in _OF_THE_MACHINE and value is not None
     }
+
+
+def published_settings(folder: RunFolder, settings: Settings) -> Settings:
+    """Those by which a cold run makes a model like the published one. The rest are as given."""
+    entry = publication(folder)
+    assert entry
+    made = FORMAT_1_DEFAULTS | flattened(entry["settings"])
+    kept = {key: value for key, value in made.items() if key in SETTINGS and value is not None}
+    same = completed(
+        resolve({key: kept[key] for key in kept if key.startswith(_MAKING) and key not in _OF_THE_MACHINE})
+    )
+    return replace(same, cluster=settings.cluster, predict=settings.predict)
 
 
 def recipe_of(record: Record) -> Changes:

@@ -41,7 +41,12 @@ def compare(kind: str, request: Request, methods: Sequence[Method] | Mapping[str
         shared["evaluate.train_ratio"] = settings.train_ratio or (0.5,)
     variants = {name: request.variant(_changes(method) | shared) for name, method in named.items()}
     for name, variant in variants.items():
-        refuse_unused(f"compare {kind}", _changes(named[name]), [variant.run.settings])
+        own = variant.run.settings
+        refuse_unused(f"compare {kind}", _changes(named[name]), [own])
+        if kind == "ranking" and not own.evaluate.score:  # the ranker would hide how good the vectors are
+            variants[name] = request.variant(
+                _changes(named[name]) | shared | {"evaluate.score": MODELS[own.train.model].score}
+            )
     with request.live(f"compare {kind}", variants.values()):
         if "edges" in request.given:
             prepare(request, read_inputs(request), record=True)

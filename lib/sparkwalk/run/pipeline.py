@@ -4,6 +4,7 @@
     learn      labels, initial vectors, warm start, features → walk → sample → start → train
     embed      prepare → gates on the input and the scores → learn → gates on the vectors → publish
     evaluate   prepare → split → learn → score
+    ranker     split → learn → traits → fit, within `evaluate ranking` and `predict links`
 
 Each is skipped if it is finished, and a model's record says which of them it needs. The stages of features and warm
 starts are imported only when one does, since they need SciPy, which takes longer to load than a small graph to embed.
@@ -26,6 +27,7 @@ from sparkwalk.run.forecast import expect
 from sparkwalk.run.publish import check_destinations, publish
 from sparkwalk.run.reading import Copies, read_inputs, read_rest
 from sparkwalk.run.request import Request
+from sparkwalk.store.copies import FeatureCopy
 from sparkwalk.store.labels import Selection
 from sparkwalk.store.vectors import Vectors
 from sparkwalk.store.walks import Walks
@@ -143,14 +145,18 @@ def evaluate(kind: str, request: Request, record: bool = False) -> "Evaluation":
     if hides := hides_edges(kind, request.run.settings):
         request = request.cold()
     copies = read_inputs(request, labels=kind == "classes")
-    if hides and copies.initial:
-        raise InputError("A table of --initial vectors may have seen the hidden edges. Name a model instead.")
-    if hides and copies.features and copies.features.saw_edges:
-        raise InputError(
-            "The --features are a run's vectors, which may have seen the hidden edges. If they are another graph's, "
-            "give them without the column `trained`."
+    if hides and (leak := leak_of(copies.features, copies.initial is not None)):
+        remedy = (
+            "Name a model instead"
+            if copies.initial
+            else "If they are another graph's, give them without the column `trained`"
         )
+        raise InputError(f"{leak[0].upper()}{leak[1:]}. {remedy}.")
     inputs = prepare(request, copies, "train", record, not hides, kind)
+    if hides and "test" in request.given:
+        from sparkwalk.inputs.held_out import read_held_out
+
+        inputs = replace(inputs, held_out=read_held_out(request.run, request.given["test"], copies.edges))
     if copies.split:
         return evaluate_split(request.run, inputs, learn, copies.split)
     return PROTOCOLS[kind](request.run, inputs, learn)
@@ -163,6 +169,15 @@ def evaluate_and_keep(kind: str, request: Request, record: bool = False) -> "Eva
     result = evaluate(kind, request, record)
     keep(request.run, result.to_dict(), result.identity)
     return gates.check_score(result, request.run.settings.gates)
+
+
+def leak_of(features: FeatureCopy | None, initial_table: bool) -> str | None:
+    """Why a model of these inputs cannot be kept from edges that are to be hidden."""
+    if initial_table:
+        return "a table of --initial vectors may have seen the hidden edges"
+    if features and features.saw_edges:
+        return "the --features are a run's vectors, which may have seen the hidden edges"
+    return None
 
 
 def _warmed(run: Run, inputs: Inputs) -> "tuple[Run, Warm | None]":

@@ -10,7 +10,7 @@ from sparkwalk.engine.run import Run
 from sparkwalk.errors import DamagedError, MissingFileError, SparkwalkError
 from sparkwalk.store.folder import RunFolder
 from sparkwalk.store.location import Location
-from sparkwalk.store.published import publication
+from sparkwalk.store.published import publication, published_inputs
 from sparkwalk.store.record import Record, read_record
 
 _MANIFEST = re.compile(r"stages/[^/]+/[0-9a-f]{20}\.json")
@@ -55,6 +55,7 @@ def needed_stages(folder: RunFolder) -> set[str]:
     model = publication(folder) or {}
     return {
         *(model[stage] for stage in ("partition", "train") if model),
+        *published_inputs(folder).values(),
         *read_record(folder).copies.values(),
     }
 

@@ -32,25 +32,27 @@ _MODEL = (
 _LINKS = ("evaluate.repeats", "evaluate.split_at")
 _CLASSES = ("evaluate.repeats", "evaluate.train_ratio", "evaluate.split_path")
 _RANKING = (*_LINKS, "evaluate.hide", "evaluate.score")
+_TEST = "evaluate.test_path"
 _PUBLISHING = (*_MODEL, "gates.", "output.")
 _ANY_LATER_STEP = (*_PUBLISHING, *_LINKS, *_CLASSES, "evaluate.hide")
 
 _USED_BY = {
     **dict.fromkeys(["partition", "walk", "sample", "train"], _ANY_LATER_STEP),
     "publish": _PUBLISHING,
-    "evaluate links": (*_MODEL, *_LINKS, "gates.min_auc"),
+    "evaluate links": (*_MODEL, *_LINKS, _TEST, "gates.min_auc"),
     "evaluate classes": (*_MODEL, *_CLASSES, "gates.min_f1"),
-    "evaluate ranking": (*_MODEL, *_RANKING),
-    "compare links": (*_MODEL, *_LINKS),
+    "evaluate ranking": (*_MODEL, *_RANKING, _TEST, "gates.min_recall"),
+    "compare links": (*_MODEL, *_LINKS, _TEST),
     "compare classes": (*_MODEL, *_CLASSES),
-    "compare ranking": (*_MODEL, *_RANKING),
+    "compare ranking": (*_MODEL, *_RANKING, _TEST),
     "export walks": _MODEL,
     "export samples": _MODEL,
-    "predict links": ("evaluate.score", "predict."),
+    "predict links": ("evaluate.score", "predict.", *_READING),
+    "predict links --new": ("evaluate.score", "predict.", "edges.", "features.", *_READING),
     "predict links --pairs": ("evaluate.score", "edges.", *_READING),
     "predict classes": ("labels.", *_READING),
     "report": ("labels.", *_READING),
-    "encode": ("edges.", *_READING),
+    "encode": ("edges.", "features.", *_READING),
 }
 """The beginnings of their keys. Every command also takes `_CLUSTER`."""
 
@@ -61,6 +63,7 @@ def refuse_unused(command: str, flags: Iterable[str], runs: Collection[Settings]
     if command == "publish":
         gates = next(iter(runs)).gates
         used += _LINKS * (gates.min_auc is not None) + _CLASSES * (gates.min_f1 is not None)
+        used += (*_LINKS, "evaluate.hide") * (gates.min_recall is not None)
     for key in flags:
         if not key.startswith(used):
             raise InputError(

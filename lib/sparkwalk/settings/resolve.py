@@ -22,6 +22,8 @@ Changes = dict[str, Any]
 """Values by `section.key`; whatever is absent has its default."""
 
 _REMOVABLE = ("warm.start", "evaluate.split_at", "evaluate.split_path", "output.", "gates.")
+_OTHER_SPLITS = ("evaluate.split_at", "evaluate.test_path")
+_UNRECORDED = ("cluster.master", "evaluate.score", "evaluate.test_path")
 _MAX_LOST = 0.25
 
 
@@ -93,8 +95,9 @@ def resolve(changes: Changes, recorded: Changes | None = None) -> Settings:
         changed = replace(getattr(settings, section), **{name: SETTINGS[key].parse(value)})
         settings = replace(settings, **{section: changed})
 
-    if "evaluate.hide" in changes and changes.get("evaluate.split_at"):
-        raise InputError("Give --hide or --split-at, not both.")
+    splits = ["evaluate.hide"] * ("evaluate.hide" in changes) + list(filter(changes.get, _OTHER_SPLITS))
+    if len(splits) > 1:
+        raise InputError(f"Give {SETTINGS[splits[0]].flag} or {SETTINGS[splits[1]].flag}, not both.")
     if changes.get("evaluate.train_ratio") and changes.get("evaluate.split_path"):
         raise InputError("Give --train-ratio or --split, not both.")
     if settings.edges.bipartite and settings.graph.directed:
@@ -106,7 +109,7 @@ def resolve(changes: Changes, recorded: Changes | None = None) -> Settings:
 
 def recordable(changes: Changes) -> Changes:
     """What a later command may inherit. It may run on another cluster, and an evaluation's score must not ship."""
-    return {key: value for key, value in changes.items() if key not in ("cluster.master", "evaluate.score")}
+    return {key: value for key, value in changes.items() if key not in _UNRECORDED}
 
 
 def flattened(sections: Mapping[str, Any]) -> Changes:

@@ -53,7 +53,7 @@ class EdgeSettings:
         None, SWITCH, "Source 42 and target 42 are two nodes. `--no-bipartite` confirms that they are one."
     )
     time: str | None = _setting(
-        None, TEXT, "The column of times, for `--split-at`: a name, or a position from 1."
+        None, TEXT, "The column of times, for the ranker and `--split-at`: a name, or a position from 1."
     )
     time_format: str | None = _setting(
         None, TEXT, "How times are spelt, if not year first: `%d/%m/%Y`, as in strptime."
@@ -248,19 +248,34 @@ class EvaluateSettings:
     split_at: str | None = _setting(
         None,
         MOMENT,
-        "Links and ranking: train on the edges before this `--time`, and test on the new ones after.",
+        "Links and ranking: train on the edges before this `--time`, and test on the new ones after. `85%` is the time "
+        "by which that share of the edges is there.",
+    )
+    test_path: str | None = _setting(
+        None,
+        TEXT,
+        "Links and ranking: a file or table of edges to test on, or of pairs with a `label` of 1 or 0. Never recorded.",
+        "test",
     )
     score: str | None = _setting(
         None,
-        one_of("cosine", "dot", "decoder"),
-        "What scores a pair in a ranking or a prediction. By default SDNE's decoder, else cosine. Never recorded.",
+        one_of("ranker", "cosine", "dot", "decoder"),
+        "What scores a pair. By default the ranker; but for `--hide 0`, `--pairs` and `compare`, SDNE's decoder or "
+        "else cosine. Never recorded.",
     )
+
+    @property
+    def hides(self) -> bool:
+        """Whether a ranking is of edges that the model has not seen."""
+        return bool(self.hide or self.split_at or self.test_path)
 
 
 @dataclass(frozen=True)
 class PredictSettings:
     search: str | None = _setting(
-        None, one_of("exact", "approximate"), "How new links are found. By default exactly, up to 2³² pairs."
+        None,
+        one_of("exact", "approximate"),
+        "How the nearest vectors are found. By default exactly, if that is quick.",
     )
 
 
@@ -288,6 +303,9 @@ class GateSettings:
         None,
         FRACTION,
         "The lowest Micro-F1 that `evaluate classes` may give: at its highest train ratio, or on `--split`'s val.",
+    )
+    min_recall: float | None = _setting(
+        None, FRACTION, "The lowest recall@10 that `evaluate ranking` may give."
     )
     max_drift: float | None = _setting(
         None,

@@ -55,6 +55,26 @@ class EdgeCopy(Stage):
 
 
 @dataclass(frozen=True)
+class HeldOutCopy(EdgeCopy):
+    """Edges to test on."""
+
+    NAME = "read-test"
+
+    labelled: bool = False
+    """Whether the weights are labels: 1 for an edge, and 0 for a pair that is none."""
+
+
+@dataclass(frozen=True)
+class IdCopy(Stage):
+    """Rows of `IDS`."""
+
+    NAME = "read-ids"
+
+    content: str
+    rows: int
+
+
+@dataclass(frozen=True)
 class FeatureCopy(Stage):
     """Rows of `ENTRIES`."""
 

@@ -66,6 +66,9 @@ class Graph(Stage):
     def types_of(self, shard: int) -> np.ndarray:
         return to_array(self._column(shard, "target")).astype(np.int8)
 
+    def degrees_of(self, shard: int) -> np.ndarray:
+        return to_array(self._column(shard, "degree"))
+
     def strengths_of(self, shard: int) -> np.ndarray:
         return to_array(self._column(shard, "strength"))
 
@@ -78,7 +81,7 @@ class Graph(Stage):
         return values
 
     def adjacency(self, shard: int) -> Adjacency:
-        degree, edges = to_array(self._column(shard, "degree")), read_part(self.file("edges", shard))
+        degree, edges = self.degrees_of(shard), read_part(self.file("edges", shard))
         weight = to_array(edges["weight"])
         weight_in = to_array(edges["weight_in"]) if "weight_in" in edges.column_names else weight
         return Adjacency(self.nodes_of(shard), degree, to_array(edges["neighbour"]), weight, weight_in)

@@ -4,13 +4,16 @@ from contextlib import suppress
 from typing import Any
 
 from sparkwalk.errors import DamagedError, InputError
+from sparkwalk.store.copies import EdgeCopy, FeatureCopy, LabelCopy
 from sparkwalk.store.folder import RunFolder
 from sparkwalk.store.graph import Graph
 from sparkwalk.store.location import Location
+from sparkwalk.store.record import read_record
 from sparkwalk.store.results import EMBEDDINGS, receipt_of
 from sparkwalk.store.vectors import Trained, Vectors
 
 _PUBLISHED = "published.json"
+_INPUTS = (EdgeCopy.NAME, FeatureCopy.NAME, LabelCopy.NAME)
 
 
 def embeddings_of(folder: RunFolder) -> Location:
@@ -49,6 +52,29 @@ def published(folder: RunFolder) -> Vectors:
     if entry is None:
         raise InputError(f"Nothing is published in {folder.location}. Run `embed` or `publish` first.")
     return Vectors(folder.require(Trained, entry["train"]), folder.require(Graph, entry["partition"]))
+
+
+def published_inputs(folder: RunFolder) -> dict[str, str]:
+    """The keys of the copies that the published model was made from, by their stage.
+
+    They are known by their content. The recorded copy comes first, since it may have gained the edges' times.
+    """
+    recorded, keys = read_record(folder).copies.values(), dict[str, str]()
+    for report in readable_publication(folder).get("reports", ()):
+        if report["stage"] in _INPUTS:
+            stage, content = report["stage"], report["facts"]["content"]
+            names = (
+                name for name in (folder.location / "stages" / stage).entries() if name.endswith(".json")
+            )
+            for key in sorted(
+                (name.removesuffix(".json") for name in names), key=lambda own: own not in recorded
+            ):
+                with suppress(DamagedError):
+                    if (folder.read(f"stages/{stage}/{key}.json") or {}).get("facts", {}).get(
+                        "content"
+                    ) == content:
+                        keys.setdefault(stage, key)
+    return keys
 
 
 def _sound_receipt(folder: RunFolder) -> dict[str, Any] | None:

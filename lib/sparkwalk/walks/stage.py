@@ -46,7 +46,7 @@ def _walk_replicated(run: Run, graph: Graph, starts: int, layout: Layout, folder
     """Every machine holds the whole graph's step tables."""
     settings, key = run.settings.walk, stream(run.settings.run.seed, "walks")
     pieces = partial(table_pieces, graph, WALKS[str(settings.kind)], 0, 1)
-    tables = run.engine.replicate(key_of(graph.folder.name, settings.kind), pieces)
+    tables = run.engine.replicate("graph", key_of(graph.folder.name, settings.kind), pieces)
 
     def write(file: int) -> str:
         steps = kernels.Steps(**tables())

@@ -68,8 +68,8 @@ class SparkEngine(Engine):
     def launch(self, shape: Shape, scratch: Location, work: Callable[[Transport], R]) -> list[R]:
         return self.map(work, [Alone()]) if shape.workers == 1 else launch(self.session, shape, scratch, work)
 
-    def replicate(self, key: str, arrays: Pieces) -> Callable[[], dict[str, np.ndarray]]:
-        return partial(replica, key, arrays)
+    def replicate(self, kind: str, key: str, arrays: Pieces) -> Callable[[], dict[str, np.ndarray]]:
+        return partial(replica, kind, key, arrays)
 
     def survey(self, settings: ClusterSettings, mark: Location | None) -> Resources:
         return survey(self.session, settings, mark)

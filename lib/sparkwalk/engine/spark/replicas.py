@@ -13,9 +13,9 @@ from sparkwalk.engine.machine import scratch_folder
 from sparkwalk.errors import SparkwalkError
 
 
-def replica(key: str, arrays: Pieces) -> dict[str, np.ndarray]:
+def replica(kind: str, key: str, arrays: Pieces) -> dict[str, np.ndarray]:
     root = Path(scratch_folder(), f"sparkwalk-{os.getuid()}")
-    folder = root / "graph" / key
+    folder = root / kind / key
     try:
         root.mkdir(mode=0o700, exist_ok=True)
         with open(root / "lock", "w") as lock:
@@ -31,7 +31,7 @@ def replica(key: str, arrays: Pieces) -> dict[str, np.ndarray]:
                 return {name: _mapped(folder / name, empty.dtype) for name, empty in types.items()}
     except OSError as error:
         raise SparkwalkError(
-            f"Cannot copy the graph to {root}: {error}. Make room there, or add --route partitioned."
+            f"Cannot copy the {kind} to {root}: {error}. Make room there. Walks can do without, by --route partitioned."
         ) from None
 
 

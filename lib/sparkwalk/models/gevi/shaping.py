@@ -71,5 +71,11 @@ def sharpen(share: Share, phi: np.ndarray, features: np.ndarray, kept: Shaping |
     return shaping
 
 
+def with_own_features(neighbours: np.ndarray, features: np.ndarray, shaping: Shaping | None) -> np.ndarray:
+    """A new node's learned part, from the mean of its neighbours' and any features of its own."""
+    own = (features - shaping.feature_mean) @ shaping.matrix if shaping else features
+    return unit_rows(unit_rows(neighbours) + _OWN_SHARE * _unit_where_known(own, features))
+
+
 def _unit_where_known(rows: np.ndarray, features: np.ndarray) -> np.ndarray:
     return np.asarray(unit_rows(rows) * features.any(axis=1, keepdims=True))

@@ -7,12 +7,14 @@ import numpy as np
 
 from sparkwalk.engine.run import Run
 from sparkwalk.engine.team import Team
+from sparkwalk.kernels.lengths import unit_rows
 from sparkwalk.models.gevi.maths import first_parameters, output
-from sparkwalk.models.gevi.shaping import Shaping, centre_and_smooth, mean_of, sharpen
+from sparkwalk.models.gevi.shaping import Shaping, centre_and_smooth, mean_of, sharpen, with_own_features
 from sparkwalk.models.grid import Parameters
 from sparkwalk.models.grid_costs import grid_cost, grid_shape
 from sparkwalk.models.grid_stage import GRID_SETTINGS, grid_inputs, space_of, train_on_grid
-from sparkwalk.models.model import Materials, Model
+from sparkwalk.models.model import Arrivals, Materials, Model
+from sparkwalk.models.neighbours import mean_of_neighbours
 from sparkwalk.models.share import Share
 from sparkwalk.store.location import Location
 from sparkwalk.store.parts import read_arrays, read_matrix, write_arrays
@@ -84,6 +86,19 @@ def _parameters(vectors: Vectors, shard: int) -> dict[str, np.ndarray]:
     return {"hidden": read_matrix(vectors.model.file("centres", shard))}
 
 
+def _encode(vectors: Vectors, new: Arrivals, with_features: bool) -> np.ndarray:
+    """As in training, a node with no features gets the mean of its neighbours'."""
+    model = vectors.model
+    mean = mean_of_neighbours(
+        vectors.graph, new.edges, lambda shard: vectors.read(shard)[0], vectors.dimensions
+    )
+    halves = np.hsplit(mean, 1 + with_features)
+    own = np.zeros_like(halves[0]) if new.features is None else new.features
+    shaping = Shaping(**dict(read_arrays(model.file("shaping")))) if "shaping" in model.names else None
+    features = np.where(own.any(axis=1, keepdims=True), own, unit_rows(halves[-1]))
+    return output(with_own_features(halves[0], own, shaping), features, with_features)
+
+
 _gevi = partial(
     Model,
     cost=grid_cost,
@@ -93,5 +108,7 @@ _gevi = partial(
     features="reduced",
     parameters=_parameters,
 )
-GEVI_V1 = _gevi(partial(train, with_features=True), width=2)
-GEVI_V2 = _gevi(partial(train, with_features=False), self_pairs=True)
+GEVI_V1 = _gevi(partial(train, with_features=True), encoder=partial(_encode, with_features=True), width=2)
+GEVI_V2 = _gevi(
+    partial(train, with_features=False), encoder=partial(_encode, with_features=False), self_pairs=True
+)

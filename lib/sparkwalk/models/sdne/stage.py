@@ -1,6 +1,5 @@
 """Train SDNE."""
 
-from collections.abc import Callable
 from dataclasses import asdict
 
 import numpy as np
@@ -10,7 +9,7 @@ from sparkwalk.engine.costs import Cost, Size
 from sparkwalk.engine.run import Run
 from sparkwalk.engine.shape import Resources
 from sparkwalk.models.descent_stage import descent_cost, descent_shape, plan_of, train_by_descent
-from sparkwalk.models.model import Materials, Model
+from sparkwalk.models.model import Arrivals, Materials, Model
 from sparkwalk.models.workers import Worker
 from sparkwalk.settings import SdneSettings, Settings
 from sparkwalk.store.graph import Graph
@@ -73,21 +72,23 @@ def _adjacency(graph: Graph) -> tuple[sparse.csr_matrix, float]:
     return sparse.csr_matrix((values, tuple(ends)), (graph.linked, graph.linked)), float(weight.max())
 
 
-def _encoder(vectors: Vectors) -> Callable[[sparse.csr_matrix, bool], np.ndarray]:
+def _encode(vectors: Vectors, new: Arrivals) -> np.ndarray:
+    """As in training, a node's row has its own arcs, or else those into it."""
     from sparkwalk.models import descent
     from sparkwalk.models.sdne import maths as sdne
 
-    weights = dict(read_arrays(vectors.model.file("network")))
+    weights, edges = dict(read_arrays(vectors.model.file("network"))), new.edges
     unit, settings = weights.pop("unit"), SdneSettings(layers=tuple(vectors.model.layers))
     network = descent.prepare(lambda: sdne.Sdne(vectors.graph.linked, 1, vectors.dimensions, settings), 0, 0)
     descent.load_weights(network, weights)
-
-    def encode(rows: sparse.csr_matrix, weighted: bool) -> np.ndarray:
-        rows.data = (rows.data / unit if weighted else np.ones(rows.nnz)).astype(np.float32)
-        with descent.torch_threads(1):
-            return sdne.embed(network, rows)[0]
-
-    return encode
+    weight = np.where(edges.dead_end[edges.rows], edges.weight_in, edges.weight) / (
+        unit if new.weighted else 1
+    )
+    entries = weight.astype(np.float32), (edges.rows, edges.neighbour)
+    rows = sparse.csr_matrix(entries, (len(edges.degree), vectors.graph.linked))
+    rows.eliminate_zeros()
+    with descent.torch_threads(1):
+        return np.asarray(sdne.embed(network, rows)[0] * (edges.degree > 0)[:, None])
 
 
 def _cost(size: Size, settings: Settings, resources: Resources) -> Cost:
@@ -103,4 +104,6 @@ def _cost(size: Size, settings: Settings, resources: Resources) -> Cost:
     )
 
 
-SDNE = Model(train, _cost, descent_shape, ("deep.", "sdne."), needs_torch=True, encoder=_encoder)
+SDNE = Model(
+    train, _cost, descent_shape, ("deep.", "sdne."), needs_torch=True, encoder=_encode, score="decoder"
+)

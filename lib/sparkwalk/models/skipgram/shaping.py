@@ -34,6 +34,10 @@ class Shaping(NamedTuple):
     log_degree: np.ndarray
     """The mean."""
 
+    def common_parts(self, degrees: np.ndarray) -> np.ndarray:
+        popularity = 1 + _BY_DEGREE * (np.log(np.maximum(degrees, 1)) - self.log_degree)
+        return np.asarray(popularity.astype(np.float32)[:, None] * self.common)
+
 
 def shape(
     share: Share,
@@ -82,14 +86,8 @@ def shape(
         )
 
     def finish(chunk: Chunk) -> None:
-        own, popularity = (
-            share.part(vectors, chunk),
-            1 + _BY_DEGREE * (log_degrees(chunk) - shaping.log_degree),
-        )
-        own[:] = (
-            unit_rows((own - shaping.mean) @ shaping.matrix)
-            + popularity.astype(np.float32)[:, None] * shaping.common
-        )
+        own, common = share.part(vectors, chunk), shaping.common_parts(degrees[chunk.shard, chunk.rows])
+        own[:] = unit_rows((own - shaping.mean) @ shaping.matrix) + common
 
     share.for_each(finish)
     return shaping

@@ -6,11 +6,13 @@ import numpy as np
 
 from sparkwalk.engine.run import Run
 from sparkwalk.engine.team import Team
+from sparkwalk.kernels.lengths import unit_rows
 from sparkwalk.kernels.rows import zeros
 from sparkwalk.models.grid import Parameters
 from sparkwalk.models.grid_costs import grid_cost, grid_shape
 from sparkwalk.models.grid_stage import GRID_SETTINGS, grid_inputs, space_of, train_on_grid
-from sparkwalk.models.model import Materials, Model
+from sparkwalk.models.model import Arrivals, Materials, Model
+from sparkwalk.models.neighbours import mean_of_neighbours
 from sparkwalk.models.share import SMOOTHING_STAY, Share
 from sparkwalk.models.skipgram.blend import Blend, blend_of
 from sparkwalk.models.skipgram.maths import first_parameters
@@ -126,6 +128,20 @@ def _parameters(vectors: Vectors, shard: int) -> dict[str, np.ndarray]:
     return {"centres": centres, "hidden": contexts, "start": read_start(model.file("start", shard))}
 
 
+def _encode(vectors: Vectors, new: Arrivals) -> np.ndarray:
+    """The neighbours' mean. In a shaped space it gets the length, and the common part, of a node of its degree."""
+    graph, degree = vectors.graph, new.edges.degree
+    if "shaping" not in vectors.model.names:
+        return mean_of_neighbours(graph, new.edges, lambda shard: vectors.read(shard)[0], vectors.dimensions)
+    shaping = Shaping(**dict(read_arrays(vectors.model.file("shaping"))))
+
+    def directions(shard: int) -> np.ndarray:
+        return np.asarray(vectors.read(shard)[0] - shaping.common_parts(graph.degrees_of(shard)))
+
+    own = unit_rows(mean_of_neighbours(graph, new.edges, directions, vectors.dimensions))
+    return np.asarray((own + shaping.common_parts(degree)) * (degree > 0)[:, None])
+
+
 SKIPGRAM = Model(
     train,
     grid_cost,
@@ -135,4 +151,5 @@ SKIPGRAM = Model(
     walk_from_random="rlp-mhrw",
     starts=True,
     parameters=_parameters,
+    encoder=_encode,
 )

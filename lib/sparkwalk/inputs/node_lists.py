@@ -1,0 +1,52 @@
+"""Copy a table that names some nodes, such as those to recommend for."""
+
+from collections.abc import Iterator
+
+import pyarrow as pa
+
+from sparkwalk.engine.run import Run
+from sparkwalk.errors import InputError
+from sparkwalk.inputs.content import digest, fingerprint
+from sparkwalk.inputs.ids import ID_NAMES
+from sparkwalk.inputs.kinds import Source
+from sparkwalk.inputs.layout import Hints
+from sparkwalk.inputs.sided import SidedTable
+from sparkwalk.inputs.sources import open_table
+from sparkwalk.inputs.table import BadRows, Chunk, describe, is_missing, word
+from sparkwalk.store.copies import IdCopy
+from sparkwalk.store.ids import as_text
+from sparkwalk.store.location import Location
+from sparkwalk.store.parts import write_part
+
+
+def read_ids(run: Run, source: Source, flag: str, side: str | None) -> IdCopy:
+    """From its column `id`. In a bipartite graph they are of that `side`, unless the table has a column `side`."""
+    table = open_table(run, source, Hints(True, None, ID_NAMES, "", ID_NAMES))
+    names = [word(name) for name in table.header or []]
+    if names.count("id") != 1:
+        raise InputError(f"{table.name} has {describe(table)}. {flag} needs a column named id.")
+    if side:
+        table = SidedTable(table, None if "side" in names else side, flag)
+
+    def build(folder: Location) -> IdCopy:
+        def work(chunks: Iterator[Chunk]) -> tuple[str, BadRows, int, int]:
+            bad, content, count = BadRows(), 0, 0
+
+            def rows() -> Iterator[dict[str, pa.Array]]:
+                nonlocal content, count
+                for chunk in chunks:
+                    bad.add_malformed(chunk)
+                    bad.add(chunk, nameless := is_missing(chunk.columns[0]), "the id is missing")
+                    ids = as_text(chunk.columns[0].filter(~nameless & ~bad.add_broken(chunk, chunk.columns)))
+                    content, count = content + fingerprint([ids]), count + len(ids)
+                    yield {"id": ids}
+
+            return write_part(folder, "ids", rows()), bad, content, count
+
+        files, bad, content, counts = zip(*table.scan(run.engine, [names.index("id")], 1, work))
+        sum(bad, BadRows()).refuse(table.name, run.settings.edges.skip_bad_rows)
+        if not sum(counts):
+            raise InputError(f"{table.name} has no ids for {flag}.")
+        return IdCopy(digest(sum(content)), sum(counts), names={"ids": list(filter(None, files))})
+
+    return run.intake(IdCopy, build)

@@ -1,0 +1,90 @@
+"""Choose how to search: exactly, or by an index, and with what effort."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sparkwalk.engine.run import Run
+from sparkwalk.kernels.nearest import NONE
+from sparkwalk.predict.index import EFFORTS, Index, Searcher, build_index
+from sparkwalk.predict.pool import Pool
+from sparkwalk.predict.search import Found, Queries, queries_of, search_exactly
+from sparkwalk.store.stage import Facts
+
+EXACT_PAIRS = 2**32
+MOST_EXACT_PAIRS = 2**37
+"""Beyond, the search is approximate even if it misses its aim."""
+ROUGH_PAIRS = 2**30
+
+_SAMPLE = 1000
+_AIM = 0.97
+"""Above the 0.95 that is promised, by several standard errors of the sample."""
+_ROUGH_EFFORT = 1
+
+
+@dataclass(frozen=True)
+class Search:
+    pool: Pool
+    index: Index | None = None
+    effort: int = 0
+    recall: float | None = None
+    """On a sample."""
+
+    @property
+    def facts(self) -> Facts:
+        measured = {} if self.recall is None else {"recall": self.recall}
+        return {"search": "approximate" if self.index else "exact", **measured}
+
+    def find(self, queries: Queries, k: int) -> Found:
+        if self.index:
+            return Searcher(self.pool, self.index)(queries, k, self.effort)
+        return search_exactly(self.pool, queries, k)
+
+
+def rough_search(run: Run, pool: Pool, queries: float) -> Search:
+    """For so many queries, where near nodes will do for the nearest."""
+    if _is_exact(run, queries * pool.size, ROUGH_PAIRS):
+        return Search(pool)
+    return Search(pool, build_index(run, pool), _ROUGH_EFFORT)
+
+
+def tuned_search(run: Run, pool: Pool, queries: int, k: int) -> Search:
+    if _is_exact(run, queries * pool.size, EXACT_PAIRS):
+        return Search(pool)
+    index = build_index(run, pool)
+    with run.step("tune"):
+        ((effort, met, recall),) = run.engine.map(lambda _: _tune(pool, index, k), [0])
+    return (
+        Search(pool, index, effort, recall) if met or queries * pool.size > MOST_EXACT_PAIRS else Search(pool)
+    )
+
+
+def _is_exact(run: Run, pairs: float, most: int) -> bool:
+    return (run.settings.predict.search or ("exact" if pairs <= most else "approximate")) == "exact"
+
+
+def _tune(pool: Pool, index: Index, k: int) -> tuple[int, bool, float]:
+    """The least effort that meets the aim on one sample, or the last; whether it does; and its recall on another."""
+    graph, search = pool.vectors.graph, Searcher(pool, index)
+    sources = Pool(pool.vectors, pool.scorer, graph.end_types[0])
+    # Nodes are dealt into shards by degree, so a few shards stand for all.
+    shards = range(min(graph.shards, -(-2 * _SAMPLE * graph.shards // sources.size)))
+    queries = Queries.together([queries_of(graph, pool.scorer, own, sources.members(own)) for own in shards])
+    order = np.random.default_rng(0).permutation(len(queries.nodes))[: 2 * _SAMPLE]
+    truth = search_exactly(pool, queries.some(order), k)
+
+    def recall(half: int, effort: int) -> float:
+        found = search(queries.some(order[half::2]), k, effort)
+        return _recall(found, Found(truth.scores[half::2], truth.nodes[half::2]))
+
+    for effort in EFFORTS:
+        if (met := recall(0, effort) >= _AIM) or search.reads_much(effort):
+            break
+    return effort, met, recall(1, effort)
+
+
+def _recall(found: Found, truth: Found) -> float:
+    """A node that ties with the last of the true ones, within rounding, is as good."""
+    lowest = truth.scores[:, -1:]
+    hits = (found.nodes != NONE) & (found.scores >= lowest - 1e-6 * np.maximum(1, np.abs(lowest)))
+    return float(hits.sum() / max(1, np.count_nonzero(truth.nodes != NONE)))

@@ -1,0 +1,72 @@
+"""Nodes that a model has not seen."""
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pyarrow.parquet as pq
+import pytest
+from sklearn.linear_model import LogisticRegression
+
+import sparkwalk
+from graphs import QUICK, matrix_of, planted, published, write_edges
+from sparkwalk import InputError
+
+EDGES = planted(300, 3, seed=1)
+OLD, NEW = ([edge for edge in EDGES if (edge[1] < 270) == old] for old in (True, False))
+
+
+def encoded(edges, out, **options):
+    summary = sparkwalk.encode(edges, out, out.with_name("encoded"), **options)
+    return pq.read_table(out.with_name("encoded")).sort_by("id"), summary["encode"]
+
+
+@pytest.mark.parametrize("start", ["graph", "random"])
+@pytest.mark.parametrize("model", ["skipgram", "gevi-v1", "gevi-v2"])
+def test_a_classifier_of_the_old_nodes_knows_the_new_ones(words, tmp_path, out, model, start):
+    features = {} if model == "skipgram" else {"features": words}
+    settings = QUICK | {"walks_per_node": 10, "model": model, "start": start} | features
+    sparkwalk.embed(write_edges(tmp_path / "old.csv", OLD), out, **settings)
+    old = matrix_of(published(out))[:270]
+    edges = write_edges(tmp_path / "new.csv", [*NEW, (0, 1), (320, 321)])
+    for options in [{}, features]:
+        table, facts = encoded(edges, out, **options)
+        assert table["id"].to_pylist() == [*range(270, 300), 320, 321]
+        assert table["trained"].to_pylist() == [True] * 30 + [bool(options)] * 2
+        assert (facts["nodes"], facts["unreached"], facts["old_rows"]) == (32, 2 * (not options), 1)
+        new = matrix_of(table)[:30]
+        assert LogisticRegression().fit(old, np.arange(270) % 3).score(new, np.arange(270, 300) % 3) > 0.9
+        assert np.linalg.norm(new, axis=1).mean() == pytest.approx(
+            np.linalg.norm(old, axis=1).mean(), rel=0.2
+        )
+
+
+def test_weights_count_and_the_order_of_the_rows_does_not(tmp_path, out):
+    sparkwalk.embed(write_edges(tmp_path / "old.csv", OLD), out, start="random", **QUICK)
+    old, rows = matrix_of(published(out)), [("x", 4, 1), (9, "x", 0.5), ("x", 9, 2.5), ("x", "y", 7)]
+    first, second = (encoded(write_edges(tmp_path / "new.csv", own), out)[0] for own in (rows, rows[::-1]))
+    assert first.equals(second)
+    assert matrix_of(first)[0] == pytest.approx((old[4] + 3 * old[9]) / 4, abs=1e-6)
+    with pytest.raises(InputError, match="--features does nothing for skipgram"):
+        encoded(tmp_path / "new.csv", out, features=tmp_path / "new.csv")
+
+
+@pytest.mark.parametrize("score", ["ranker", "cosine"])
+def test_new_nodes_get_links_in_their_own_community(tmp_path, out, score):
+    sparkwalk.embed(write_edges(tmp_path / "old.csv", OLD), out, **QUICK | {"walks_per_node": 10})
+    new = write_edges(tmp_path / "new.csv", [*NEW, (0, 1), (320, 321)])
+    sparkwalk.predict_links(out, tmp_path / "links", k=5, new=new, score=score, explain=True)
+    links, graph = pd.read_parquet(tmp_path / "links"), nx.Graph(EDGES)
+    assert links["source"].value_counts().to_dict() == dict.fromkeys(range(270, 300), 5)
+    assert (links["source"] % 3 == links["target"] % 3).mean() > 0.9
+    for row in links.itertuples():
+        assert row.target < 270
+        assert not graph.has_edge(row.source, row.target)
+        assert set(row.because) <= set(graph[row.source])
+
+
+@pytest.mark.parametrize("kind", ["directed", "bipartite"])
+def test_only_the_sources_of_new_edges_are_served(tmp_path, out, kind):
+    sparkwalk.embed(write_edges(tmp_path / "old.csv", OLD), out, **QUICK, **{kind: True})
+    new = write_edges(tmp_path / "new.csv", [(900, 200), (900, 203), (3, 901)])
+    sparkwalk.predict_links(out, tmp_path / "links", k=3, new=new)
+    assert pd.read_parquet(tmp_path / "links")["source"].tolist() == [900] * 3
