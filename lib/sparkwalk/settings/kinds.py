@@ -63,8 +63,12 @@ def _encoding(raw: Any) -> str:
 
 
 def _delimiter(raw: Any) -> str:
-    character = {"tab": "\t", "\\t": "\t", "space": " "}.get(str(raw), str(raw))
-    return _require(len(character) == 1 and character.isascii() and character not in '"\r\n', character)
+    mark = {"tab": "\t", "\\t": "\t", "space": " "}.get(str(raw), str(raw))
+    return _require(bool(mark) and not set(mark) & set('"\r\n') and not mark[1:].isalpha(), mark)
+
+
+def _list_mark(raw: Any) -> str:
+    return str(raw) if raw in ("fields", "none") else _delimiter(raw)
 
 
 def _text(raw: Any) -> str:
@@ -76,7 +80,8 @@ POSITIVE = Kind("a number above 0", lambda raw: _require(1e-300 < (x := float(st
 NOT_NEGATIVE = Kind("a number from 0", lambda raw: _require(0 <= (x := float(str(raw))) < math.inf, x))
 RATIOS = Kind("numbers between 0 and 1, separated by commas", _ratios)
 ENCODING = Kind("the name of a text encoding", _encoding)
-DELIMITER = Kind("one character, `tab` or `space`", _delimiter)
+DELIMITER = Kind("a mark such as `;` or `::`, `tab` or `space`", _delimiter)
+LIST_MARK = Kind("a mark such as `;`, `space`, `fields` or `none`", _list_mark)
 TEXT = Kind("text", _text)
 NAME = Kind("a name", lambda raw: _text(raw).lower())
 """That of a model or a walk, which its table checks."""
