@@ -84,7 +84,7 @@ def still_holding(recorded: Changes, changes: Changes, given: Collection[str]) -
     for key, value in changes.items():
         name, setting = key.partition(".")[0], SETTINGS[key]
         unread = name not in given and (name == "edges" or f"{name}.path" in recorded)
-        if key == "text.encoding" and not given:
+        if name == "text" and not given:
             name, unread = "edges", True
         before = setting.parse(recorded[key]) if key in recorded else setting.default
         if unread and key != "edges.skip_bad_rows" and value != before:

@@ -7,6 +7,7 @@ from sparkwalk.settings.kinds import (
     DELIMITER,
     ENCODING,
     FRACTION,
+    LIST_MARK,
     MOMENT,
     NAME,
     NAMES,
@@ -38,6 +39,17 @@ class RunSettings:
 @dataclass(frozen=True)
 class TextSettings:
     encoding: str = _setting("utf-8", ENCODING, "The encoding of text files.")
+    quotes: str | None = _setting(
+        None,
+        one_of("doubled", "backslash", "none"),
+        "How a quoted value holds a quotation mark. Spark and R use a backslash. With `none`, no value is quoted.",
+    )
+    decimal: str | None = _setting(
+        None, one_of("point", "comma"), "The decimal mark. The other of the two then groups thousands."
+    )
+    null_words: bool | None = _setting(
+        None, SWITCH, "Whether an id or a label such as NULL, NA or nan stands for a missing one."
+    )
 
 
 @dataclass(frozen=True)
@@ -49,6 +61,11 @@ class EdgeSettings:
     )
     header: bool | None = _setting(None, SWITCH, "Whether the first row names the columns.")
     delimiter: str | None = _setting(None, DELIMITER, "What separates the columns.")
+    target_list: str | None = _setting(
+        None,
+        LIST_MARK,
+        "What separates several targets in a cell; `fields` if they fill the rest of the row.",
+    )
     bipartite: bool | None = _setting(
         None, SWITCH, "Source 42 and target 42 are two nodes. `--no-bipartite` confirms that they are one."
     )
@@ -223,6 +240,12 @@ class LabelSettings:
     )
     separator: str | None = _setting(
         None, TEXT, "Makes each label a path, as / in Men/Shoes.", "label_separator"
+    )
+    list_mark: str | None = _setting(
+        None,
+        LIST_MARK,
+        "What separates several labels in a cell; `fields` if they fill the rest of the row. Makes an array a set.",
+        "label_list",
     )
 
 
