@@ -19,6 +19,7 @@ def summarise(reports: list[StageReport]) -> list[tuple[str, str, str]]:
             read = {report.stage: report.facts for report in reversed(reports)}
             edges = (facts["directed"] and read["read"].get("arcs")) or read["read"]
             facts = {**facts, "repeats": read.get("component", edges)["usable"] - facts["edges"]}
+            facts["one_way"] = read["read"].get("one_way", False)
         seconds = (
             "reused"
             if all(report.reused for report in own)
@@ -36,7 +37,7 @@ def _count(number: int, noun: str, rest: str = "") -> str:
 
 
 def _unused(facts: Facts) -> str:
-    unused = facts["unused_columns"]
+    unused = facts.get("unused_columns")
     return f"not used: {', '.join(unused[:5])}{', …' * (len(unused) > 5)}" if unused else ""
 
 
@@ -103,6 +104,7 @@ _WORDS: dict[str, Callable[[Facts], list[str]]] = {
         _count(facts["nodes"], "node"),
         _count(facts["targets"], "target", "among them"),
         _count(facts["edges"], "directed edge" if facts["directed"] else "edge"),
+        "the input's directions are ignored (see --directed)" * (facts["one_way"] and not facts["directed"]),
         _count(facts["repeats"], "repeated row", "merged"),
         _count(facts["nodes"] - facts["linked"], "node", "with no edge"),
         _count(facts["shards"], "shard"),
@@ -158,6 +160,7 @@ _WORDS: dict[str, Callable[[Facts], list[str]]] = {
     "split": _split,
     "read-split": lambda facts: [
         _count(facts["blank"], "row", "with no split"),
+        _unused(facts),
         _count(facts["bad_rows"], "bad row", "skipped"),
     ],
     "label-split": lambda facts: [
@@ -168,6 +171,7 @@ _WORDS: dict[str, Callable[[Facts], list[str]]] = {
     ],
     "read-labels": lambda facts: [
         _count(facts["blank"], "empty label"),
+        _unused(facts),
         _count(facts["bad_rows"], "bad row", "skipped"),
     ],
     "read-features": lambda facts: [

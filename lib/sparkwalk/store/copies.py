@@ -1,6 +1,6 @@
 """The copies of a run's inputs, with what was found as they were read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, TypedDict
 
 import pyarrow as pa
@@ -43,6 +43,8 @@ class EdgeCopy(Stage):
     odd_id: str | None = None
     arcs: Facts | None = None
     """The facts that differ under `--directed`, as a Pajek file's do. None in a copy by release 0.2.0."""
+    one_way: bool = False
+    """Whether the input itself says that its edges have a direction."""
 
     @property
     def ids(self) -> Ids:
@@ -110,6 +112,7 @@ class LabelCopy(Stage):
     bad_rows: int
     blank: int
     origins: list[str]
+    unused_columns: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
