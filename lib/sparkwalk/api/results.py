@@ -1,15 +1,24 @@
 """What the functions give back."""
 
+import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
+import pyarrow as pa
+import pyarrow.compute as pc
 from lazy_object_proxy import Proxy
 
 from sparkwalk.engine.progress import StageReport
+from sparkwalk.engine.rows import joined
 from sparkwalk.engine.run import Run
 from sparkwalk.errors import InputError
+from sparkwalk.inputs.kinds import Held, library_of
+from sparkwalk.inputs.networks import node_ids
+from sparkwalk.store.ids import as_text
+from sparkwalk.store.location import Location
+from sparkwalk.store.parts import read_part
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
@@ -40,6 +49,68 @@ class Summary:
 class _LaterFrame(Proxy):
     def __repr__(self) -> str:
         return repr(self.__wrapped__)
+
+
+def result_frame(
+    run: Run,
+    given: Any,
+    files: Sequence[Location],
+    schema: pa.Schema,
+    metadata: Mapping[str, dict[str, Any]] | None = None,
+) -> Any:
+    """The rows of some Parquet files, as the kind of frame that was `given`. A path, or nothing, gives Spark's.
+
+    `metadata` is by column.
+    """
+
+    def on_spark(spark: "SparkEngine") -> "DataFrame":
+        frame = spark.read_parquet(files, schema)
+        for column, facts in (metadata or {}).items():
+            frame = frame.withMetadata(column, facts)
+        return frame
+
+    if not library_of(given):
+        return spark_frame(run, on_spark)
+    return frame_like(given, joined((read_part(file).cast(schema) for file in files), schema), metadata)
+
+
+def frame_like(given: Any, table: pa.Table, metadata: Mapping[str, dict[str, Any]] | None = None) -> Any:
+    """Arrow or Polars for those, and otherwise pandas. Rows about nodes are sorted, or in a graph's own order."""
+    library = library_of(given)
+    if "id" in table.column_names:
+        table = table.sort_by(
+            [(name, "ascending") for name in ("side", "id", "rank") if name in table.column_names]
+        )
+    if library == "pyarrow":
+        for column, facts in (metadata or {}).items():
+            own = table.field(column).with_metadata(
+                {name: json.dumps(value) for name, value in facts.items()}
+            )
+            table = table.set_column(table.column_names.index(column), own, table[column])
+        return table
+    if library == "polars":
+        import polars
+
+        return polars.from_arrow(table)
+    frame = _in_own_nodes(table, given) if library == "networkx" else table.to_pandas()
+    frame.attrs = {name: value for facts in (metadata or {}).values() for name, value in facts.items()}
+    return frame
+
+
+def _in_own_nodes(table: pa.Table, graph: Any) -> Any:
+    """A node such as a tuple has been known by its text. Any that only the features have come last."""
+    texts, nodes = as_text(node_ids(Held("the graph", graph))), list(graph)
+
+    def places(column: str) -> pa.Array:
+        return pc.index_in(as_text(table[column].combine_chunks()), texts)
+
+    if "id" in table.column_names:
+        table = table.take(pc.sort_indices(places("id")))
+    frame = table.to_pandas()
+    for column in {"id", "source", "target"}.intersection(table.column_names):
+        found = zip(places(column).to_pylist(), frame[column])
+        frame[column] = [own if place is None else nodes[place] for place, own in found]
+    return frame
 
 
 def spark_frame(run: Run, make: Callable[["SparkEngine"], "DataFrame"]) -> "DataFrame":

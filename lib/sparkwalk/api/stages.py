@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sparkwalk.api.results import Place, Summary, spark_frame
+from sparkwalk.api.results import Place, Summary, result_frame
 from sparkwalk.engine.costs import Forecast
 from sparkwalk.engine.run import Run
 from sparkwalk.errors import InputError
@@ -12,16 +12,21 @@ from sparkwalk.run.clean import clean as clean_folder
 from sparkwalk.run.forecast import STAGES, forecast
 from sparkwalk.run.pipeline import run_until
 from sparkwalk.run.reading import survey_inputs
+from sparkwalk.store.parts import open_part
 
 
 def embed(edges: "Source | None" = None, out: "Place | None" = None, **options: Any) -> Any:
-    """Run every stage, write `out/embeddings`, and give its rows as a DataFrame: `id`, `vector` and `trained`.
+    """Run every stage, write `out/embeddings`, and give its rows: `id`, `vector` and `trained`.
 
-    For a GraphFrame, give a GraphFrame whose vertices have those columns.
+    They come as the kind of frame that `edges` is: pandas, Polars, Arrow or Spark. A path or a table name gives
+    Spark's. A NetworkX graph or an array gives pandas, in its own node order. A GraphFrame gives a GraphFrame, whose
+    vertices have those columns.
     """
     run = _until("publish", edges, out, options)
-    vectors = run.published(claim=False)
-    frame = spark_frame(run, lambda spark: spark.vector_frame(vectors))
+    model = run.published(claim=False).model
+    with open_part(model.file("vectors")) as part:
+        schema = part.schema_arrow
+    frame = result_frame(run, edges, model.files("vectors"), schema, {"vector": {"space": model.space}})
     if not is_graph_frame(edges):
         return frame
     from sparkwalk.inputs.graphframes import with_vectors

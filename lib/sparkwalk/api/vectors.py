@@ -2,13 +2,16 @@
 
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pyarrow as pa
 
-from sparkwalk.api.results import Place, checked_count, spark_frame
+from sparkwalk.api.results import Place, checked_count, frame_like, spark_frame
 from sparkwalk.engine.rows import Rows, generated
 from sparkwalk.engine.run import Run
 from sparkwalk.errors import InputError
-from sparkwalk.inputs.kinds import is_spark_frame
+from sparkwalk.inputs.arrow import plain_type
+from sparkwalk.inputs.kinds import held, is_spark_frame
+from sparkwalk.inputs.objects import object_table
 from sparkwalk.predict.similar import nearest
 from sparkwalk.run.arguments import request
 
@@ -24,12 +27,19 @@ def load(out: Place, **options: Any) -> "DataFrame":
     return spark_frame(call.run, lambda spark: spark.vector_frame(vectors))
 
 
-def similar(out: Place, nodes: Any, k: int = 10, side: str | None = None, **options: Any) -> "DataFrame":
+def similar(out: Place, nodes: Any, k: int = 10, side: str | None = None, **options: Any) -> Any:
     """The `k` nearest published vectors by cosine, as `id, rank, neighbour, similarity`.
 
-    `nodes` is one id, or a DataFrame of them. In a bipartite graph they need a `side`, as an argument or a column.
+    `nodes` is one id, which gives a Spark DataFrame; a table of ids, which gives its own kind; or a list or an array,
+    which gives pandas. In a bipartite graph they need a `side`, as an argument or a column.
     """
+    if isinstance(nodes, list | set | range):
+        nodes = np.fromiter(nodes, object)
+    elif isinstance(nodes, np.generic):
+        nodes = nodes.item()
     run, rows = _nearest(out, nodes, k, side, options)
+    if held(nodes):
+        return frame_like(nodes, run.engine.map_whole(rows, lambda table: table))
     if run.engines.has_spark:
         return run.on_spark().frame_of(rows)
     table = run.engine.map_whole(rows, lambda table: table)
@@ -61,6 +71,10 @@ def _nearest(out: Place, nodes: Any, k: int, side: str | None, options: dict[str
         raise InputError("--side does nothing, since the graph is not bipartite.")
     if is_spark_frame(nodes):
         rows = run.on_spark().rows_of(nodes)
+    elif source := held(nodes):
+        table = object_table(source, "").rows
+        schema = pa.schema([(own.name, plain_type(own.type)) for own in table.schema])
+        rows = generated(lambda own: [own], [table], schema)
     else:
         rows = generated(lambda key: [{"id": [key]}], [str(nodes)], pa.schema({"id": pa.string()}))
     if side:

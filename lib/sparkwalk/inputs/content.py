@@ -34,6 +34,12 @@ def distinct(lowest: np.ndarray) -> int:
     return len(lowest) if len(lowest) < _SKETCH else int((_SKETCH - 1) * 2**64 / int(lowest[-1]))
 
 
+def likeness(one: np.ndarray, other: np.ndarray) -> float:
+    """The share of the values in either of two sketches that are in both."""
+    either = sketch(one, other)
+    return float(np.mean(np.isin(either, one) & np.isin(either, other))) if len(either) else 0
+
+
 def digest(total: int) -> str:
     """The final form of a sum of fingerprints. Those of release 0.2.0, which hashed text otherwise, have no prefix."""
     return f"x{(total >> 128) % 2**64:016x}{total % 2**64:016x}"

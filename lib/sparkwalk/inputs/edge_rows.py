@@ -1,6 +1,7 @@
 """Check one chunk of an edge table, and count what it holds."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -9,11 +10,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sparkwalk.inputs.content import fingerprint_hashes, hash_column, sketch
+from sparkwalk.inputs.contradictions import Evidence
+from sparkwalk.inputs.lists import split_cells
 from sparkwalk.inputs.numbers import NumberReader
 from sparkwalk.inputs.spelling import Spelling
-from sparkwalk.inputs.table import BadRows, Chunk, is_missing, kept
+from sparkwalk.inputs.table import BadRows, Chunk, is_missing, kept, without_null_words
 from sparkwalk.store.exchange import table_of
-from sparkwalk.store.ids import SIDES, typed_keys
+from sparkwalk.store.ids import SIDES, as_text, typed_keys
 
 if TYPE_CHECKING:
     from sparkwalk.inputs.times import TimeReader
@@ -25,6 +28,8 @@ class Tally:
 
     numbers: NumberReader
     times: "TimeReader | None"
+    evidence: Evidence
+    null_words: bool | None
     files: list[str] = field(default_factory=list)
     counts: Counter[str] = field(default_factory=Counter)
     bad: BadRows = field(default_factory=BadRows)
@@ -52,8 +57,14 @@ def check_rows(chunk: Chunk, tally: Tally, from_text: bool, bipartite: bool) -> 
     else:
         source, target, weight, time = _good_rows(chunk, tally)
     longs = [own.see(ids) for own, ids in zip(tally.spellings, (source, target)) if from_text]
+    if not declared:
+        numbers = [
+            own if long is None else long for own, long in zip((source, target), longs or (None, None))
+        ]
+        tally.evidence.see(numbers, weight)
     if bipartite:
-        source, target = (typed_keys(side, ids) for side, ids in zip(SIDES, (source, target)))
+        sides = [SIDES[chunk.side]] * 2 if declared else SIDES
+        source, target = (typed_keys(side, ids) for side, ids in zip(sides, (source, target)))
     as_longs = from_text and not bipartite and all(ids is not None for ids in longs)
     ends = longs if as_longs else [source, target]
     if not declared:
@@ -80,6 +91,26 @@ def check_rows(chunk: Chunk, tally: Tally, from_text: bool, bipartite: bool) -> 
     return table_of(rows)
 
 
+def spread_targets(chunks: Iterator[Chunk], mark: str | None) -> Iterator[Chunk]:
+    """A row for each target in a list. A source with an empty list is still a node."""
+    for chunk in chunks:
+        source, target, *rest = chunk.columns
+        if mark:
+            lists = split_cells(target, mark)
+            row, lone = (
+                pc.list_parent_indices(lists),
+                np.asarray(pc.list_value_length(lists).fill_null(0)) == 0,
+            )
+            target = lists.flatten()
+        else:
+            lone = is_missing(target)
+            row, target = np.flatnonzero(~lone), target.filter(~lone)
+        yield chunk._replace(
+            columns=[as_text(source).take(row), as_text(target), *(own.take(row) for own in rest)]
+        )
+        yield Chunk(chunk.place, [as_text(source.filter(lone & ~is_missing(source)))], [])
+
+
 def _narrowed(ends: list[pa.Array], tally: Tally) -> list[pa.Array]:
     """Compressing the zeros of small longs takes several times as long as storing 32 bits."""
     if tally.narrow and pa.types.is_int64(ends[0].type):
@@ -92,6 +123,8 @@ def _narrowed(ends: list[pa.Array], tally: Tally) -> list[pa.Array]:
 
 def _good_rows(chunk: Chunk, tally: Tally) -> tuple[pa.Array, pa.Array, np.ndarray, np.ndarray]:
     source, target, *rest = chunk.columns
+    if tally.null_words:
+        source, target = without_null_words(source), without_null_words(target)
     time = tally.times.read(rest.pop()) if tally.times else np.zeros(len(source))
     tally.weighted |= bool(rest)
     weight = tally.numbers.read(rest[0]) if rest else np.ones(len(source))

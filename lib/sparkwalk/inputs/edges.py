@@ -1,5 +1,6 @@
 """Check an edge table, and copy its good rows into the run folder, in one pass over the input."""
 
+import re
 from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,53 +11,91 @@ from sparkwalk.engine.rows import from_files
 from sparkwalk.engine.run import Run
 from sparkwalk.errors import InputError
 from sparkwalk.inputs.content import digest, distinct, sketch
-from sparkwalk.inputs.edge_rows import Tally, check_rows, extremes
+from sparkwalk.inputs.contradictions import (
+    Evidence,
+    refuse_lists,
+    refuse_null_hub,
+    refuse_weights_that_are_ids,
+)
+from sparkwalk.inputs.edge_rows import Tally, check_rows, extremes, spread_targets
 from sparkwalk.inputs.ends import Ends, choose_ends, known_names
 from sparkwalk.inputs.kinds import Source, is_graph_frame
 from sparkwalk.inputs.layout import Hints
-from sparkwalk.inputs.numbers import (
-    NumberReader,
-    looks_like_times,
-    refuse_doubtful_points,
-    refuse_mixed_spellings,
-)
+from sparkwalk.inputs.lists import FIELDS, cell_mark
+from sparkwalk.inputs.networks import NetworkTable
+from sparkwalk.inputs.numbers import NumberReader, looks_like_times, refuse_doubtful_marks
 from sparkwalk.inputs.pajek import PajekTable
 from sparkwalk.inputs.sources import open_table
 from sparkwalk.inputs.spelling import merged, odd_one, refuse_respelled
-from sparkwalk.inputs.table import BadRows, Chunk, Table
+from sparkwalk.inputs.table import BadRows, Chunk, Table, name_of, unused_columns
+from sparkwalk.inputs.text import TextTable
 from sparkwalk.store.copies import EdgeCopy, Times
 from sparkwalk.store.location import Location
 from sparkwalk.store.parts import write_part
 
 
 def open_edges(run: Run, source: Source, directed: bool) -> tuple[Table, Ends]:
-    edges, encoding = run.settings.edges, run.settings.text.encoding
+    edges = run.settings.edges
     table: Table
     if is_graph_frame(source):
         from sparkwalk.inputs.graphframes import GraphTable  # imports PySpark
 
         table = GraphTable(source)
     else:
-        hints = Hints(edges.header, edges.delimiter, known_names(edges))
-        table = open_table(run, source, hints, lambda file: PajekTable(file, encoding, directed))
+        hints = Hints(
+            edges.header,
+            edges.delimiter,
+            known_names(edges),
+            holds="edges",
+            ragged=edges.target_list == FIELDS,
+        )
+        table = open_table(run, source, hints, directed)
     if edges.bipartite and (is_graph_frame(source) or isinstance(table, PajekTable)):
         raise InputError(
             f"In {table.name} an id already means one node. Drop --bipartite, or give the edges alone."
         )
-    return table, choose_ends(table, edges)
+    if isinstance(table, NetworkTable):
+        edges = replace(edges, source=edges.source or "source", target=edges.target or "target")
+    ends = choose_ends(table, edges)
+    if edges.bipartite is None and (sign := _two_sides(table, ends)):
+        raise InputError(
+            f"{table.name} says that its ends have ids of their own ({sign}). Add --bipartite; or --no-bipartite if "
+            "an id means one node at either end."
+        )
+    if not edges.target_list and not isinstance(table, NetworkTable):
+        refuse_lists(table, ends.source, ends.target)
+    return table, ends
+
+
+def _two_sides(table: Table, ends: Ends) -> str | None:
+    """As KONECT's first line or Neo4j's header declares them."""
+    if isinstance(table, TextTable) and re.match(r"%\s*bip\b", table.first_line):
+        return table.first_line.strip()
+    names = [name_of(table, end) for end in (ends.source, ends.target)]
+    spaces = {match[1] or "" for name in names if (match := re.search(r":(?:START|END)_ID(\(.*\))?$", name))}
+    return " and ".join(names) if len(spaces) == 2 else None
+
+
+def _is_one_way(table: Table) -> bool:
+    if isinstance(table, TextTable):
+        return bool(re.match(r"%\s*asym\b", table.first_line))
+    return isinstance(table, NetworkTable | PajekTable) and bool(table.one_way)
 
 
 def copy_edges(run: Run, table: Table, ends: Ends, folder: Location | None) -> EdgeCopy:
     """Without a folder, it only checks and counts. Rows that make no edge stay too."""
-    edges, decimal_comma = run.settings.edges, table.decimal_comma
-    typed = table.id_type([ends.source, ends.target])
+    edges, text, decimal_comma = run.settings.edges, run.settings.text, table.decimal_comma
+    listed = edges.target_list not in (None, "none")
+    typed = None if listed else table.id_type([ends.source, ends.target])
     if edges.bipartite and typed == "binary":
         raise InputError(
             f"--bipartite needs ids that are numbers or text, and those of {table.name} are binary."
         )
 
     def work(chunks: Iterator[Chunk]) -> Tally:
-        tally = Tally(NumberReader(decimal_comma), None)
+        evidence = Evidence(ends.guessed_weight, text.null_words is None)
+        tally = Tally(NumberReader(decimal_comma, text.decimal), None, evidence, text.null_words)
+        chunks = spread_targets(chunks, cell_mark(edges.target_list)) if listed else chunks
         if ends.time is not None:
             from sparkwalk.inputs.times import TimeReader  # pandas is slow to import
 
@@ -69,8 +108,12 @@ def copy_edges(run: Run, table: Table, ends: Ends, folder: Location | None) -> E
         return tally
 
     columns = [column for column in (ends.source, ends.target, ends.weight, ends.time) if column is not None]
-    tallies = table.scan(run.engine, columns, 2, work)
-    names = table.header or [f"column {index + 1}" for index in range(table.width)]
+    tallies = table.scan(run.engine, columns, 1 if listed else 2, work)
+    names = [name_of(table, index) for index in range(table.width)]
+    confirmation = None if edges.weight or ends.weight is None else f"--weight {ends.weight + 1}"
+    refuse_doubtful_marks([tally.numbers for tally in tallies], table.name, confirmation)
+    refuse_weights_that_are_ids([tally.evidence for tally in tallies], table)
+    refuse_null_hub([tally.evidence for tally in tallies], table.name)
     spellings = [tally.spellings for tally in tallies]
     own_type = typed or ("bigint" if all(end.all_longs for ends in spellings for end in ends) else "string")
     examples = merged(spellings)
@@ -81,13 +124,14 @@ def copy_edges(run: Run, table: Table, ends: Ends, folder: Location | None) -> E
         header=table.header is not None,
         weight=_weight_name(tallies, table.name, names, ends, edges.weight),
         times=None if ends.time is None else _times(tallies, table.name, names[ends.time]),
-        unused_columns=[name for index, name in enumerate(names) if index not in columns and name],
+        unused_columns=unused_columns(table, columns),
         stored_type="string" if edges.bipartite else own_type,
         id_type="string" if edges.bipartite else own_type,
         odd_id=odd_one(examples),
         own_type=own_type if edges.bipartite else None,
         content=digest(sum(tally.content for tally in tallies)),
         arcs={},
+        one_way=_is_one_way(table),
         names={"rows": [file for tally in tallies for file in tally.files]},
     )
     refuse_respelled(examples, table.name, bool(edges.bipartite))
@@ -113,7 +157,6 @@ def _shared_ids(run: Run, edges: EdgeCopy) -> list[object]:
 def _counts(tallies: list[Tally], table: str, skip_bad_rows: bool) -> dict[str, Any]:
     bad = sum((tally.bad for tally in tallies), BadRows())
     bad.refuse(table, skip_bad_rows)
-    refuse_mixed_spellings([tally.numbers for tally in tallies], table)
     counts = sum((tally.counts for tally in tallies), Counter[str]())
     if not counts["usable"]:
         raise InputError(
@@ -137,8 +180,6 @@ def _weight_name(
             f"Column {position} of {table} runs from {lightest:.0f} to {heaviest:.0f}, like timestamps. Ignore it with "
             f"--weight none, name it with --time {position}, or confirm it with --weight {position}."
         )
-    if not given:
-        refuse_doubtful_points([tally.numbers for tally in tallies], table, f"--weight {ends.weight + 1}")
     return names[ends.weight]
 
 

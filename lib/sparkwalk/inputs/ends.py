@@ -2,11 +2,11 @@
 
 import re
 from dataclasses import dataclass
-from itertools import pairwise
 
 from sparkwalk.errors import InputError
+from sparkwalk.inputs.contradictions import refuse_matrix, refuse_other_layouts
 from sparkwalk.inputs.layout import is_number
-from sparkwalk.inputs.table import Table, describe, find_column, word
+from sparkwalk.inputs.table import ROW_NAMES, Table, describe, find_column, word
 from sparkwalk.settings import EdgeSettings
 
 
@@ -14,10 +14,9 @@ def _spellings(names: str) -> set[str]:
     return {name + suffix for name in names.split() for suffix in ("", "id", "node", "nodeid")}
 
 
-_SOURCES = _spellings("src source from node1 id1")
-_TARGETS = _spellings("dst dest destination target tgt to node2 id2")
+_SOURCES = _spellings("src source from node1 id1") | {"startid"}
+_TARGETS = _spellings("dst dest destination target tgt to node2 id2") | {"endid"}
 _WEIGHTS = {"weight", "weights"}
-_FEW_WEIGHTS = 20
 
 _THINGS = {
     *("user", "customer", "member", "person", "author", "actor", "student", "patient", "buyer", "account"),
@@ -38,6 +37,8 @@ class Ends:
     time: int | None
     two_kinds: bool
     """Whether the ends are named for two kinds of thing, such as users and items."""
+    guessed_weight: bool = False
+    """Whether only its place says that a column is the weight."""
 
 
 def known_names(settings: EdgeSettings) -> set[str]:
@@ -47,7 +48,15 @@ def known_names(settings: EdgeSettings) -> set[str]:
     return usual | {word(name) for name in given if name and not name.isdecimal()}
 
 
+def may_name_nodes(column: str) -> bool:
+    name = word(column)
+    return name in _THINGS or name.endswith("id") or len(name) == 1 or bool(_ROLE.search(name))
+
+
 def choose_ends(table: Table, settings: EdgeSettings) -> Ends:
+    unguided = not (settings.source or settings.target or settings.weight or settings.time)
+    if unguided:
+        refuse_other_layouts(table, settings)
     names = [word(name) for name in table.header or []]
 
     def named(candidates: set[str]) -> int | None:
@@ -67,41 +76,40 @@ def choose_ends(table: Table, settings: EdgeSettings) -> Ends:
         third = [row[2] for row in table.sample if row[2]]
         if settings.weight or sum(map(is_number, third)) * 2 >= len(third):
             weight = 2
-        if (
-            weight == 2
-            and not (settings.source or settings.target or settings.weight)
-            and _numbered(table.sample)
-        ):
-            raise InputError(
-                f"The first column of {table.name} counts its rows. If it is no end, add --source 2 --target 3; "
-                "if it is, confirm the weights with --weight 3."
-            )
     if weight in (source, target, time):
         weight = None
     if settings.weight not in (None, "none", "count"):
         weight = find_column(table, str(settings.weight), "--weight")
 
     free = [index for index in range(table.width) if index not in (source, target, weight, time)]
-    if [source, target].count(None) not in (0, len(free)):
+    wanted = [source, target].count(None)
+    if free[:1] == [0] and len(free) > wanted and table.header and table.header[0] == ROW_NAMES:
+        del free[0]
+    if wanted not in (0, len(free)):
+        refuse_matrix(table)
+        example = ""
+        if (
+            wanted == 1
+            and len(free) == 2
+            and weight is None
+            and all(is_number(row[free[1]]) for row in table.sample)
+        ):
+            example = (
+                f", as in --{'source' if source is None else 'target'} {free[0] + 1} --weight {free[1] + 1}"
+            )
         raise InputError(
             f"{table.name} has {describe(table)}. Name the two ends with --source and --target, "
-            "and any weight with --weight."
+            f"and any weight with --weight{example}."
         )
     source = free.pop(0) if source is None else source
     target = free.pop(0) if target is None else target
     if len({source, target, weight}) < 3 or time in (source, target, -1 if weight is None else weight):
         raise InputError("--source, --target, --weight and --time must name different columns.")
     two_kinds = table.header is not None and _two_kinds(table.header[source], table.header[target])
-    return Ends(source, target, None if settings.weight in ("none", "count") else weight, time, two_kinds)
-
-
-def _numbered(rows: list[list[str]]) -> bool:
-    """Whether three columns may be a row number and two ends, and are no path, ring or star with weights."""
-    if not all(value.isdecimal() and len(value) < 20 for row in rows for value in row[:3]):
-        return False
-    first, second = ([int(below[end]) - int(above[end]) for above, below in pairwise(rows)] for end in (0, 1))
-    regular = not any(second) or set(second[:-1]) == {1}
-    return set(first) == {1} and not regular and len({row[2] for row in rows}) > _FEW_WEIGHTS
+    guessed = not names and weight is not None and not (settings.source or settings.target or settings.weight)
+    return Ends(
+        source, target, None if settings.weight in ("none", "count") else weight, time, two_kinds, guessed
+    )
 
 
 def _two_kinds(*names: str) -> bool:

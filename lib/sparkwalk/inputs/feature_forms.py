@@ -14,7 +14,7 @@ from sparkwalk.inputs.table import Table, describe, find_column, is_unnamed, nam
 from sparkwalk.settings import FRAME, Settings
 
 _VALUES = {"value", "count", "weight", "tfidf", "score"}
-_NOT_A_NUMBER = {"", "nan", "na", "n/a", "null", "none", "inf", "-inf"}
+_NOT_A_NUMBER = {"", "nan", "na", "n/a", "null", "none", "inf", "-inf", "\\n"}
 _TARGETS = (LABEL_NAMES - {"y"}) | {"target"}
 
 

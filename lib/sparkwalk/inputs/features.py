@@ -19,10 +19,18 @@ from sparkwalk.inputs.feature_forms import Form, known_names
 from sparkwalk.inputs.ids import ID_NAMES, origins
 from sparkwalk.inputs.kinds import Source
 from sparkwalk.inputs.layout import Hints
-from sparkwalk.inputs.numbers import NumberReader, refuse_doubtful_points, refuse_mixed_spellings
+from sparkwalk.inputs.numbers import NumberReader, refuse_doubtful_marks
 from sparkwalk.inputs.sided import SidedTable, side_column
 from sparkwalk.inputs.sources import open_table
-from sparkwalk.inputs.table import BadRows, Chunk, Table, is_missing, name_of
+from sparkwalk.inputs.table import (
+    BadRows,
+    Chunk,
+    Table,
+    is_missing,
+    name_of,
+    unused_columns,
+    without_null_words,
+)
 from sparkwalk.store.copies import FeatureCopy
 from sparkwalk.store.ids import as_text
 from sparkwalk.store.location import Location
@@ -37,6 +45,7 @@ _Entries = tuple[np.ndarray, pa.Array, np.ndarray]
 @dataclass
 class _Tally:
     numbers: NumberReader
+    null_words: bool
     file: str = ""
     bad: BadRows = field(default_factory=BadRows)
     rows: int = 0
@@ -46,7 +55,9 @@ class _Tally:
 
 def open_features(run: Run, source: Source) -> Table:
     settings, features = run.settings, run.settings.features
-    hints = Hints(features.header, features.delimiter, known_names(settings), "feature-", ID_NAMES)
+    hints = Hints(
+        features.header, features.delimiter, known_names(settings), "feature-", ID_NAMES, "features"
+    )
     table = open_table(run, source, hints)
     return SidedTable(table, features.side, "--feature-side") if settings.edges.bipartite else table
 
@@ -56,20 +67,18 @@ def copy_features(run: Run, table: Table, form: Form, kind: type[C], folder: Loc
     names, kinds = [name_of(table, index) for index in form.columns], list(form.columns.values())
     if len(set(names)) < len(names):
         raise InputError(f"Two feature columns of {table.name} have the same name.")
-    decimal_comma = table.decimal_comma
+    decimal_comma, text = table.decimal_comma, settings.text
 
     def work(chunks: Iterator[Chunk]) -> _Tally:
-        tally = _Tally(NumberReader(decimal_comma))
+        tally = _Tally(NumberReader(decimal_comma, text.decimal), bool(text.null_words))
         tally.file = write_part(folder, "entries", (_check(chunk, names, kinds, tally) for chunk in chunks))
         return tally
 
     tallies = table.scan(run.engine, [form.id, *form.columns], 1, work)
+    confirmation = None if settings.features.columns else "--feature-columns, naming the features"
+    refuse_doubtful_marks([tally.numbers for tally in tallies], table.name, confirmation)
     bad = sum((tally.bad for tally in tallies), BadRows())
     bad.refuse(table.name, settings.edges.skip_bad_rows)
-    readers = [tally.numbers for tally in tallies]
-    refuse_mixed_spellings(readers, table.name)
-    if not settings.features.columns:
-        refuse_doubtful_points(readers, table.name, "--feature-columns, naming the features")
     used, header = (form.id, side_column(table), *form.columns), set(table.header or [])
     return kind(
         rows=sum(tally.rows for tally in tallies),
@@ -78,7 +87,7 @@ def copy_features(run: Run, table: Table, form: Form, kind: type[C], folder: Loc
         id_column=name_of(table, form.id),
         origins=origins(table, list(form.columns)),
         columns={own: kinds.count(own) for own in dict.fromkeys(kinds)},
-        unused_columns=[name_of(table, index) for index in range(table.width) if index not in used],
+        unused_columns=unused_columns(table, used),
         content=digest(sum(tally.content for tally in tallies)),
         saw_labels="labels_seen" in header,
         saw_edges={"vector", "trained"} <= header,
@@ -88,6 +97,7 @@ def copy_features(run: Run, table: Table, form: Form, kind: type[C], folder: Loc
 
 def _check(chunk: Chunk, names: list[str], kinds: list[str], tally: _Tally) -> pa.Table:
     ids, *columns = chunk.columns
+    ids = without_null_words(ids) if tally.null_words else ids
     tally.rows += len(ids) + len(chunk.malformed)
     tally.bad.add_malformed(chunk)
     if kinds[0] == "name":

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from urllib.parse import unquote
 
 import pyarrow as pa
 from pyarrow.fs import FileType
@@ -16,8 +17,9 @@ from sparkwalk.store.failures import accessing, retried
 from sparkwalk.store.location import Location
 from sparkwalk.store.parts import reading
 
+_TRUNCATED = "is a truncated or damaged compressed file"
 _GLOB = re.compile(r"[*?\[]")
-_DATA_FILE = r".+\.(?:csv|tsv|txt|net|parquet|gz|bz2|zst|lz4)"
+_DATA_FILE = r".+\.(?:csv|tsv|txt|net|parquet|orc|feather|mtx|npy|npz|graphml|gml|gexf|adjlist|edgelist|gz|bz2|zst|lz4)"
 # What tools call a file until it is whole. The group is the name that it will have, where that shows.
 _UNFINISHED = [
     re.compile(pattern)
@@ -126,10 +128,31 @@ def _final_name(name: str) -> str | None:
     return next((match[1] for pattern in _UNFINISHED if (match := pattern.fullmatch(name))), None)
 
 
+def folder_values(root: Location, file: Location) -> dict[str, str | None]:
+    """What folders named `column=value` below the root say of a file's rows, as Hive and Spark write them."""
+    pairs = (name.partition("=") for name in (parts_below(root, file) or [])[:-1])
+    return {
+        unquote(name): None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
+        for name, equals, value in pairs
+        if name and equals
+    }
+
+
 @retried
 def signature(file: Location) -> bytes:
+    """The first bytes, as they are stored."""
     with _as_input(), accessing("read", file), file.fs.open_input_file(file.path) as stream:
-        return bytes(stream.read(4))
+        return bytes(stream.read(256))
+
+
+@retried
+def unpacked(file: Location, size: int | None = None) -> bytes:
+    """All its bytes or the first, without any compression."""
+    with (
+        reading_input(file, lambda stream: _unpack(stream, file), _TRUNCATED),
+        file.fs.open_input_stream(file.path, compression(file)) as stream,
+    ):
+        return bytes(stream.read(size))
 
 
 def compression(file: Location) -> str | None:
@@ -139,10 +162,9 @@ def compression(file: Location) -> str | None:
 @contextmanager
 def open_text(file: Location, encoding: str, span: range | None = None) -> Iterator[io.TextIOWrapper]:
     """The whole file, or the lines that begin within a span of its bytes."""
-    damage = "is a truncated or damaged compressed file"
     try:
         with (
-            reading_input(file, lambda stream: _unpack(stream, file), damage),
+            reading_input(file, lambda stream: _unpack(stream, file), _TRUNCATED),
             file.fs.open_input_stream(file.path, compression(file))
             if span is None
             else _lines_within(file, span) as stream,

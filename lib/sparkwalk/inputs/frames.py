@@ -5,12 +5,14 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import TypeVar
 
+import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.types import AtomicType, UserDefinedType
 
 from sparkwalk.engine.base import Engine
 from sparkwalk.engine.spark.tasks import map_partitions
+from sparkwalk.inputs.spelling import checked_floats
 from sparkwalk.inputs.table import Chunk, column_kind, shared_id_type
 
 R = TypeVar("R")
@@ -18,12 +20,13 @@ R = TypeVar("R")
 
 class FrameTable:
     skipped = 0
-    decimal_comma = False
+    from_text = decimal_comma = False
 
     def __init__(self, name: str, frame: DataFrame) -> None:
         self.name = name
         self.header: list[str] | None = frame.columns
         self.width = len(frame.columns)
+        self.left_out: list[str] = []
         # By position, since names may repeat or hold dots.
         self.frame = frame.toDF(*(f"c{index}" for index in range(self.width)))
         self._types = [re.sub(r"^(var)?char.*|^string.*", "string", kind) for _, kind in frame.dtypes]
@@ -52,8 +55,14 @@ class FrameTable:
             F.unwrap_udt(field.name) if isinstance(field.dataType, UserDefinedType) else F.col(field.name)
             for field in fields
         ]
-        chosen[:ids] = [column.cast(id_type) for column in chosen[:ids]]
+        for place, index in enumerate(columns[:ids]):
+            if self._types[index] not in ("float", "double"):  # Spark would cut off a fraction
+                chosen[place] = chosen[place].cast(id_type)
         frame = self.frame.select(*(column.alias(f"v{index}") for index, column in enumerate(chosen)))
-        return map_partitions(
-            frame, lambda batches: work(Chunk(name, batch.columns, []) for batch in batches)
-        )
+
+        def chunk(found: list[pa.Array]) -> Chunk:
+            return Chunk(
+                name, [*(checked_floats(own, id_type, name) for own in found[:ids]), *found[ids:]], []
+            )
+
+        return map_partitions(frame, lambda batches: work(chunk(batch.columns) for batch in batches))

@@ -3,9 +3,17 @@
 import hashlib
 import re
 
+import pyarrow.compute as pc
+
+from sparkwalk.engine.rows import Tables, from_files
+from sparkwalk.engine.run import Run
 from sparkwalk.errors import InputError
-from sparkwalk.inputs.sided import side_column
+from sparkwalk.inputs.arrow import MemoryTable
+from sparkwalk.inputs.layout import counts_rows, is_fraction, is_number
+from sparkwalk.inputs.numbers import NumberReader
+from sparkwalk.inputs.sided import SidedTable, side_column
 from sparkwalk.inputs.table import Table, describe, find_column, is_unnamed, name_of, word
+from sparkwalk.store.copies import EdgeCopy
 
 ID_NAMES = {"id", "node", "nodeid", "vertex", "vertexid"}
 FEATURE_KEYS = {
@@ -35,7 +43,7 @@ def find_id_column(table: Table, wanted: str | None, flag: str, taken: int | Non
         not named
         and len(free) > 1
         and (
-            is_unnamed(table, free[0])
+            _may_count_rows(table, free)
             or (keyed and free[0] not in keyed and word(name_of(table, keyed[0])) not in FEATURE_KEYS)
         )
     )
@@ -43,7 +51,44 @@ def find_id_column(table: Table, wanted: str | None, flag: str, taken: int | Non
         raise InputError(
             f"{table.name} has {describe(table)}. Name the ids with {flag}: a name, or a position from 1."
         )
+    if not table.header and 2 * sum(is_fraction(row[free[0]]) for row in table.sample) > len(table.sample):
+        raise InputError(
+            f"{table.name} has {describe(table)}, and no ids in the first. Add an id column, or give {flag}."
+        )
     return (named or free)[0]
+
+
+def _may_count_rows(table: Table, free: list[int]) -> bool:
+    """Whether the first column has no name, and may number the rows, or those of a table that they were taken from."""
+    if not is_unnamed(table, free[0]):
+        return False
+    return (
+        counts_rows(table.sample) if len(free) == 2 else all(is_number(row[free[0]]) for row in table.sample)
+    )
+
+
+def refuse_other_numbering(run: Run, table: Table, edges: EdgeCopy | None) -> None:
+    """If an array counted from 0 and the edges from 1, each node would get its neighbour's row."""
+    table, side = (table.table, table.side) if isinstance(table, SidedTable) else (table, None)
+    if not (edges and isinstance(table, MemoryTable) and (numbers := table.numbered)):
+        return
+    ids = edges.ids
+
+    def strangers(tables: Tables) -> list[object]:
+        for keys in (own[end].combine_chunks() for own in tables for end in ("source", "target")):
+            nodes = ids.columns(keys)
+            own = nodes["id"].filter(pc.equal(nodes["side"], side)) if side and ids.types else nodes["id"]
+            values = NumberReader(False).read(own)
+            if len(found := own.filter(~((numbers.start <= values) & (values < numbers.stop)))):
+                return [found[0].as_py()]
+        return []
+
+    rows = from_files(edges.files("rows"), edges.schema, len(edges.names["rows"]))
+    if found := [node for own in run.engine.map_parts(rows, strangers) for node in own]:
+        raise InputError(
+            f"The rows of {table.name} stand for the nodes {numbers[0]} to {numbers[-1]}, but the graph has the node "
+            f"{found[0]!r}. Give a table with a column of ids."
+        )
 
 
 def origins(table: Table, columns: list[int]) -> list[str]:

@@ -5,20 +5,23 @@ import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from itertools import accumulate
+from shlex import quote
 
 from sparkwalk.errors import InputError
-from sparkwalk.inputs.table import word
+from sparkwalk.inputs.quotes import are_plain_text, doubled
+from sparkwalk.inputs.table import ROW_NAMES, word
 
 MAX_LINE = 2**26
+STAND_IN = "\x01"
+"""For a delimiter that the parsers cannot take, such as `::`."""
 
 NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
 _NUMBER = re.compile(NUMBER.replace(r"\.", "[.,]"))
 _COMMENT = re.compile(r"\s*[#%]+(\s|$)")
 _NOT_TABLES = {
     "JSON": r'\s*(\[\s*)?\{\s*("[^"]*"\s*:|\n)',
-    "XML": r"\s*<(\?xml|graphml|gexf)\b",
-    "GML": r"(.*\n){0,3}graph\s*\[\s*\n",
+    "XML": r"\s*<\?xml\b",
     "a list in brackets": r"\s*(\[\s*[\[(]\s*[-\d'\"]|[\[(][^\])\t]*,[^\])\t]*[\])],?\s*$)",
 }
 """By how they begin. Each would split into columns of some kind."""
@@ -37,6 +40,10 @@ class Hints:
     flag_prefix: str = ""
     id_names: Collection[str] = ()
     """Any of these, in the first column, makes a header alone."""
+    holds: str = ""
+    """`edges`, `features`, `labels` or `split`, if it is one of those."""
+    ragged: bool = False
+    """Whether each field after the first makes a row with it."""
 
     def recognise(self, row: list[str]) -> bool:
         # pandas names the columns of a matrix 0, 1, 2 and so on, and may leave its index unnamed.
@@ -52,7 +59,9 @@ class Hints:
 class Layout:
     delimiter: str
     """A space stands for any run of spaces and tabs."""
-    quoted: bool
+    quotes: str | None
+    """As `--quotes` takes it. None for doubled ones, unless the rows show others."""
+    ragged: bool
     width: int
     start: int
     """The number of lines above the first row of data."""
@@ -60,6 +69,12 @@ class Layout:
     sample: list[list[str]]
     doubt: list[str]
     """The first row, if it is data only provided that one of its values occurs again."""
+    counts: list[int]
+    """The first row, if it is data only provided that it does not count the others."""
+
+    @property
+    def quoted(self) -> bool:
+        return self.quotes != "none"
 
     def split(self, line: str) -> list[str]:
         return split(line, self.delimiter, self.quoted)
@@ -69,25 +84,46 @@ def is_number(value: str) -> bool:
     return bool(_NUMBER.fullmatch(value))
 
 
+def is_fraction(value: str) -> bool:
+    return is_number(value) and float(value.replace(",", ".")) % 1 > 0
+
+
 def is_comment(line: str) -> bool:
     """A mark that is joined to a word may be the start of an id, and is not settled here."""
     return bool(_COMMENT.match(line))
+
+
+def counts_rows(rows: list[list[str]]) -> bool:
+    """Whether the first column rises by one."""
+    firsts = [row[0] for row in rows]
+    return (
+        all(map(_is_count, firsts)) and len({int(value) - place for place, value in enumerate(firsts)}) == 1
+    )
+
+
+def one_byte(delimiter: str) -> str:
+    return delimiter if len(delimiter.encode()) == 1 else STAND_IN
 
 
 def split(line: str, delimiter: str, quoted: bool = True) -> list[str]:
     """A line's fields, without the empty ones at its end."""
     csv.field_size_limit(max(MAX_LINE, csv.field_size_limit()))
     line = line.replace("\t", " ").strip() if delimiter == " " else line.rstrip("\n")
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-    reader = csv.reader([line], delimiter=delimiter, skipinitialspace=True, quoting=quoting)  # type: ignore[arg-type]
-    fields = [value.strip() for value in next(reader, [])]
+    mark = one_byte(delimiter)
+    reader = csv.reader(
+        [line.replace(delimiter, mark)],
+        delimiter=mark,
+        skipinitialspace=True,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+    )
+    fields = [value.strip().replace(mark, delimiter) for value in next(reader, [])]
     while fields and not fields[-1]:
         fields.pop()
     return fields
 
 
-def sniff(lines: list[str], name: str, hints: Hints) -> Layout:
-    """`lines` are whole lines from the top of the file."""
+def sniff(lines: list[str], name: str, hints: Hints, quotes: str | None = None, least: int = 2) -> Layout:
+    """`lines` are whole lines from the top of the file, which has at `least` so many columns."""
     filled = [number for number, line in enumerate(lines) if line.strip(" \t\n,;|")]
     if not filled:
         raise InputError(f"{name} is empty.")
@@ -96,36 +132,70 @@ def sniff(lines: list[str], name: str, hints: Hints) -> Layout:
     if not filled:
         raise InputError(f"{name} has only comments.")
 
+    texts = [doubled(lines[number], hints.delimiter or "\t;|, ", quotes, name) for number in filled]
     for form, pattern in _NOT_TABLES.items():
-        if not hints.delimiter and re.match(
-            pattern, "".join(lines[number] for number in filled[:_MAX_TITLES]), re.M
-        ):
+        if not hints.delimiter and re.match(pattern, "".join(texts[:_MAX_TITLES]), re.M):
             raise InputError(f"{name} is {form}. Give it as a table: delimited text, Parquet or a DataFrame.")
 
-    delimiter = hints.delimiter or _delimiter([lines[number] for number in filled], name, hints)
-    quoted = _is_quoted([lines[number] for number in filled], delimiter)
-    rows = [(number, row) for number in filled if (row := split(lines[number], delimiter, quoted))]
+    delimiter = hints.delimiter or _delimiter(texts, name, hints, least)
+    if not quotes and delimiter == "\t" and are_plain_text(texts):
+        quotes = "none"
+    rows = {
+        number: row
+        for number, text in zip(filled, texts)
+        if (row := split(text, delimiter, quotes != "none"))
+    }
     if not rows:
         raise InputError(f"{name} is empty.")
-    table = [row for _, row in rows]
+    numbers, table = list(rows), list(rows.values())
     first, has_header = _find_top(table, hints)
-    header = table[first] if has_header else None
-    body = table[first + has_header :]
+    if not has_header or hints.header:  # either may have passed a short header by
+        above = [index for index in (first - 1, first) if index >= 0 and numbers[index] + 1 in rows]
+        for index in above:
+            if _names_all_but_first(lines[numbers[index] :], table[index:], delimiter, hints):
+                first, has_header = index, True
+    header, body = table[first] if has_header else None, table[first + has_header :]
     if not body:
         raise InputError(f"{name} has a header, and no rows below it.")
 
-    width = max(_usual_width(body), len(header or []), 2)
+    width = 2 if hints.ragged else max(_usual_width(body), len(header or []), least)
+    if header and _has_row_names(header, body) and not hints.ragged:
+        header = [ROW_NAMES, *header]
     no_names = any(is_number(value) or len(value) > _MAX_NAME for value in body[0])
-    settled = has_header or hints.header is False or len(body) == 1 or no_names
+    open_question = not has_header and hints.header is None and len(body) > 1
     return Layout(
         delimiter,
-        quoted,
+        quotes,
+        hints.ragged,
         width,
-        start=rows[first][0] + has_header,
-        header=header and header + [""] * (width - len(header)),
+        start=numbers[first] + has_header,
+        header=header and (header + [""] * width)[:width],
         sample=[row + [""] * (width - len(row)) for row in body],
-        doubt=[] if settled or _recurs(body[0], body[1:]) else body[0],
+        doubt=body[0] if open_question and not no_names and not _recurs(body[0], body[1:]) else [],
+        counts=list(map(int, body[0])) if open_question and all(map(_is_count, body[0])) else [],
     )
+
+
+def _is_count(value: str) -> bool:
+    return value.isascii() and value.isdecimal() and len(value) < 20
+
+
+def _has_row_names(header: list[str], body: list[list[str]]) -> bool:
+    """R and pandas leave the column of row names out of the header. No two rows have one name."""
+    one_short = max(map(len, body)) == _usual_width(body) == len(header) + 1
+    return one_short and header[0][:1] not in "#%" and len({row[0] for row in body}) == len(body)
+
+
+def _names_all_but_first(lines: list[str], rows: list[list[str]], delimiter: str, hints: Hints) -> bool:
+    """Whether the first of these rows is such a header, and no title."""
+    header, *body = rows
+    if hints.header is False or not body or any(map(is_number, header)) or not _has_row_names(header, body):
+        return False
+    if hints.recognise(body[0]) or (any(map(is_number, body[-1])) and not any(map(is_number, body[0]))):
+        return False
+    if lines[0].startswith('"') and lines[1].startswith('"'):
+        return True
+    return word(header[0]) in hints.known if len(header) == 1 else delimiter != " " or counts_rows(body)
 
 
 def _usual_width(rows: list[list[str]]) -> int:
@@ -133,7 +203,7 @@ def _usual_width(rows: list[list[str]]) -> int:
     return max(widths, key=lambda width: (width >= 2, widths[width], width))
 
 
-def _delimiter(lines: list[str], name: str, hints: Hints) -> str:
+def _delimiter(lines: list[str], name: str, hints: Hints, least: int) -> str:
     # The lines that start a row, and not those within a quoted value; as far as can be from titles.
     quotes = accumulate((line.count('"') for line in lines), initial=0)
     lines = [line for line, before in zip(lines, quotes) if before % 2 == 0 or "\t" in line][-200:]
@@ -163,23 +233,21 @@ def _delimiter(lines: list[str], name: str, hints: Hints) -> str:
     if not marks or (fit(" ") == 1 and fit(marks[0]) < 0.9 and marks[0] != "\t"):
         marks = [max(tables, key=fit)]
     if not fit(marks[0]):
-        raise InputError(
-            f"{name} has only one column: {lines[-1].strip()[:80]!r}. "
-            f"If something separates its values, name it with --{hints.flag_prefix}delimiter."
-        )
+        if least == 1:
+            return ","
+        example, flag = lines[-1].strip(), f"--{hints.flag_prefix}delimiter"
+        remedy = f"If something separates its values, name it with {flag}."
+        if found := re.search(r"[^\w\s.\"'-]+", example):
+            remedy = f"If {found[0]!r} separates its values, add {flag} {quote(found[0])}"
+        elif hints.id_names:
+            remedy = "Add an id column, so that each row says which node it is about."
+        raise InputError(f"{name} has only one column: {example[:80]!r}. {remedy}")
     if len(marks) > 1 and marks[0] != "\t":
         raise InputError(
             f"Both {marks[0]!r} and {marks[1]!r} could separate the columns of {name}: "
             f"{lines[-1].strip()[:80]!r}. Choose with --{hints.flag_prefix}delimiter."
         )
     return marks[0]
-
-
-def _is_quoted(lines: list[str], delimiter: str) -> bool:
-    """Tab-separated files often hold quotation marks that are plain text, as in `"Weird Al" Yankovic`."""
-    stray = re.compile(r'(^|\t)"(?:[^"\t]|"")*" *[^\s"]')
-    unclosed = ("\t" in after for line, after in pairwise(lines) if re.search(r'(^|\t)"[^"]*$', line))
-    return delimiter != "\t" or not (any(map(stray.search, lines)) or any(unclosed))
 
 
 def _recurs(row: list[str], below: list[list[str]]) -> bool:
@@ -211,9 +279,13 @@ def _find_top(rows: list[list[str]], hints: Hints) -> tuple[int, bool]:
         row = rows[index]
         return len(row) != width or not (all(map(is_number, row[:2])) or _recurs(row, rows[index + 1 :]))
 
+    if hints.header and all(map(_is_count, rows[top])) and top + 1 < len(rows):  # counts, or pandas' 0,1
+        return (top, True) if rows[top][:2] == ["0", "1"] else (top + 1, False)
     for index in range(top, min(top + _MAX_TITLES, len(rows))):
         row, below = rows[index], rows[index + 1 :]
-        if hints.header is not False and hints.recognise(row):
+        if hints.header is not False and (
+            hints.recognise(row) or (width == 1 and word(row[0]) in hints.known)
+        ):
             return index, True
         if not could_be_title(index):
             break

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 from typing import TypeVar
 
 import numpy as np
@@ -22,12 +23,21 @@ class PajekTable:
 
     width = 3
     skipped = 0
-    decimal_comma = False
+    from_text = decimal_comma = False
 
     def __init__(self, file: Location, encoding: str, directed: bool) -> None:
         self.name, self._file, self._encoding, self._directed = str(file), file, encoding, directed
         self.header: list[str] | None = ["source", "target", "weight"]
         self.sample: list[list[str]] = []
+        self.left_out: list[str] = []
+
+    @property
+    def one_way(self) -> bool:
+        with open_text(self._file, self._encoding) as stream:
+            lines = filter(None, map(str.strip, stream))
+            return any(
+                line.lower().startswith("*arcs") and below[0] != "*" for line, below in pairwise(lines)
+            )
 
     def kind(self, column: int) -> str:
         return "text"

@@ -7,8 +7,10 @@ from sparkwalk.errors import InputError
 from sparkwalk.inputs.edges import copy_edges, open_edges
 from sparkwalk.inputs.feature_forms import choose_form
 from sparkwalk.inputs.features import copy_features, open_features
+from sparkwalk.inputs.ids import refuse_other_numbering
 from sparkwalk.inputs.kinds import Source, is_path
 from sparkwalk.inputs.labels import copy_labels, open_labels
+from sparkwalk.inputs.networks import NetworkTable
 from sparkwalk.inputs.pajek import PajekTable
 from sparkwalk.inputs.split import open_split
 from sparkwalk.settings import Settings
@@ -19,12 +21,14 @@ from sparkwalk.store.results import EMBEDDINGS
 
 
 def read_edges(run: Run, source: Source) -> EdgeCopy:
-    """Under `--directed` a Pajek file's edge is two arcs. So both readings are kept, for later commands to choose."""
+    """Under `--directed` an undirected edge is two arcs. So both readings are kept, for later commands to choose."""
     table, ends = open_edges(run, source, directed=False)
 
     def build(folder: Location) -> EdgeCopy:
         edges = copy_edges(run, table, ends, folder)
-        if not isinstance(table, PajekTable):
+        if not (
+            isinstance(table, PajekTable) or (isinstance(table, NetworkTable) and table.one_way is False)
+        ):
             return edges
         arcs = copy_edges(run, *open_edges(run, source, directed=True), folder)
         return replace(edges, names=edges.names | {"arcs": arcs.names["rows"]}, arcs=arcs.facts)
@@ -51,24 +55,27 @@ def survey_edges(run: Run, source: Source) -> EdgeCopy:
     return edges
 
 
-def read_labels(run: Run, source: Source) -> LabelCopy:
+def read_labels(run: Run, source: Source, edges: EdgeCopy | None = None) -> LabelCopy:
+    """Here and below, the rows of an array that has no ids must cover the nodes of any `edges`."""
     table, columns = open_labels(run, source)
-    separator = run.settings.labels.separator
-    return run.intake(LabelCopy, lambda folder: copy_labels(run, table, columns, folder, separator))
+    refuse_other_numbering(run, table, edges)
+    return run.intake(LabelCopy, lambda folder: copy_labels(run, table, columns, folder, run.settings.labels))
 
 
-def read_split(run: Run, source: Source) -> SplitCopy:
+def read_split(run: Run, source: Source, edges: EdgeCopy | None = None) -> SplitCopy:
     table, columns = open_split(run, source)
+    refuse_other_numbering(run, table, edges)
 
     def build(folder: Location) -> SplitCopy:
-        copy = copy_labels(run, table, columns, folder, None, "rows with train, val or test")
+        copy = copy_labels(run, table, columns, folder, None)
         return SplitCopy.from_facts(copy.facts, names=copy.names)
 
     return run.intake(SplitCopy, build)
 
 
-def read_features(run: Run, source: Source) -> FeatureCopy:
+def read_features(run: Run, source: Source, edges: EdgeCopy | None = None) -> FeatureCopy:
     table = open_features(run, source)
+    refuse_other_numbering(run, table, edges)
     form = choose_form(table, run.settings)
     return run.intake(FeatureCopy, lambda folder: copy_features(run, table, form, FeatureCopy, folder))
 

@@ -7,18 +7,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from sparkwalk.inputs.layout import Layout
+from sparkwalk.inputs.layout import STAND_IN, Layout, one_byte
+from sparkwalk.inputs.quotes import doubled
 from sparkwalk.inputs.table import Chunk, is_empty, kept, text_bytes
 
 
 def _tidy(text: str, layout: Layout) -> str:
     """Remove the spaces that a CSV parser would trip on, and leave quoted values alone."""
-    if layout.delimiter == " ":
+    if (mark := one_byte(layout.delimiter)) != layout.delimiter:
+        text = text.replace(layout.delimiter, mark)
+    if mark == " ":
         pattern = r'("[^"\n]*")|^[ \t]+|[ \t]+$|([ \t]{2,}|\t)'
         if "\t" in text or _has_spare_space(text):
             return re.sub(pattern, lambda match: match[1] or (" " if match[2] else ""), text, flags=re.M)
     elif layout.quoted and '"' in text and ' "' in text:  # a single character is found much faster
-        return re.sub(rf'("[^"]*")|(?<![^{re.escape(layout.delimiter)}\n]) +(?=")', r"\1", text)
+        return re.sub(rf'("[^"]*")|(?<![^{re.escape(mark)}\n]) +(?=")', r"\1", text)
     return text
 
 
@@ -43,18 +46,22 @@ def parse_rows(text: str, layout: Layout, columns: list[int], place: str) -> Chu
 
     def set_aside(line: csv.InvalidRow) -> str:
         row = [] if "\n" in line.text else layout.split(line.text)
-        if len(row) > layout.width or "\n" in line.text:
+        if layout.ragged and len(row) > 1:
+            uneven.extend([row[0], value] for value in row[1:] if value)
+        elif len(row) > layout.width or "\n" in line.text:
             malformed.extend(line.text.splitlines())
         elif row:
             uneven.append(row + [""] * (layout.width - len(row)))
         return "skip"
 
-    data = f"\n{_tidy(text, layout)}\n".encode()
+    mark = one_byte(layout.delimiter)
+    spaces = " \t" if mark == " " else ""
+    data = f"\n{_tidy(doubled(text, layout.delimiter + spaces, layout.quotes, place), layout)}\n".encode()
     table = csv.read_csv(
         pa.BufferReader(data),
         csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
         csv.ParseOptions(
-            delimiter=layout.delimiter,
+            delimiter=mark,
             quote_char='"' if layout.quoted else False,
             newlines_in_values=True,
             invalid_row_handler=set_aside,
@@ -85,4 +92,8 @@ def parse_rows(text: str, layout: Layout, columns: list[int], place: str) -> Chu
             swallowed = np.asarray(pc.match_substring_regex(column, r"\n.*\t"))
             malformed += column.filter(swallowed).to_pylist()
             dropped |= swallowed
+    if mark != layout.delimiter and '"' in text:
+        values = [pc.replace_substring(column, STAND_IN, layout.delimiter) for column in values]
+    if "\\" in text:  # how Hive, MySQL and PostgreSQL write a null
+        values = [pc.if_else(pc.equal(column, "\\N"), "", column) for column in values]
     return Chunk(place, [kept(column, ~dropped) for column in values], malformed, from_text=True)

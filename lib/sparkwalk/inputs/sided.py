@@ -19,9 +19,10 @@ class SidedTable:
     """The same table, with its ids spelt as the graph's. The side is that of a `side` column, or one for all rows."""
 
     def __init__(self, table: Table, side: str | None, flag: str) -> None:
-        self._table, self._side = table, side
+        self.table, self.side = table, side
         self.name, self.width, self.header = table.name, table.width, table.header
         self.skipped, self.decimal_comma = table.skipped, table.decimal_comma
+        self.left_out, self.from_text = table.left_out, table.from_text
         names = [word(name) for name in table.header or []]
         self.side_column = names.index("side") if "side" in names and not side else None
         if self.side_column is None and not side:
@@ -32,10 +33,10 @@ class SidedTable:
 
     @property
     def sample(self) -> list[list[str]]:
-        return self._table.sample
+        return self.table.sample
 
     def kind(self, column: int) -> str:
-        return self._table.kind(column)
+        return self.table.kind(column)
 
     def id_type(self, columns: list[int]) -> str:
         return "string"
@@ -43,8 +44,8 @@ class SidedTable:
     def scan(
         self, engine: Engine, columns: list[int], ids: int, work: Callable[[Iterator[Chunk]], R]
     ) -> list[R]:
-        side, extra = self._side, [] if self.side_column is None else [self.side_column]
-        return self._table.scan(
+        side, extra = self.side, [] if self.side_column is None else [self.side_column]
+        return self.table.scan(
             engine, columns + extra, ids, lambda chunks: work(_sided(chunk, side) for chunk in chunks)
         )
 

@@ -2,38 +2,55 @@
 
 import os
 import re
-from collections.abc import Callable
 from typing import Any
+
+from pyarrow.fs import FileType
 
 from sparkwalk.engine.run import Run
 from sparkwalk.errors import InputError, SparkwalkError
-from sparkwalk.inputs.files import compression, list_input, refuse_unfinished, signature
-from sparkwalk.inputs.kinds import TABLE_NAME, Source, is_spark_frame
+from sparkwalk.inputs import formats
+from sparkwalk.inputs.arrow import MemoryTable
+from sparkwalk.inputs.files import compression, list_input, refuse_unfinished
+from sparkwalk.inputs.kinds import TABLE_NAME, Held, Source, held, is_path, is_spark_frame, library_of
 from sparkwalk.inputs.layout import Hints
+from sparkwalk.inputs.networks import network_table
+from sparkwalk.inputs.objects import object_table
+from sparkwalk.inputs.pajek import PajekTable
 from sparkwalk.inputs.table import Table
 from sparkwalk.inputs.table_folders import committed_files, find_table_folders, read_table_folder
 from sparkwalk.inputs.text import TextTable
 from sparkwalk.store.location import Location
 
-_FILE_NAME = re.compile(r".*\.(csv|tsv|txt|gz|net|parquet)", re.I)
+_FILE_NAME = re.compile(
+    r".*\.(csv|tsv|txt|gz|net|parquet|orc|feather|mtx|np[yz]|graphml|gml|gexf|(adj|edge)list)", re.I
+)
 _PACKING = 4
-_OTHER_FORMATS = {
-    b"PK\x03\x04": "a zip archive or an Excel workbook",
-    b"\xd0\xcf\x11\xe0": "an Excel workbook",
-}
+_MAY_DECLARE = (formats.MATRIX_MARKET, formats.NPZ, formats.GRAPHML, formats.GEXF, formats.GML)
 
 
-def open_table(
-    run: Run, source: Source, hints: Hints, open_pajek: Callable[[Location], Table] | None = None
-) -> Table:
-    """What needs Spark, or is too large for this process, moves the run there."""
-    if not isinstance(source, str | os.PathLike):
+def held_graph(source: Source) -> Held | None:
+    """An object, or the content of a file that may declare its direction or its sides, which decide settings."""
+    if not is_path(source):
+        return held(source)
+    file = Location.of(source)
+    if not os.fspath(source) or file.info().type != FileType.File:
+        return None
+    refuse_unfinished(list_input(file))
+    return formats.load(file, form) if (form := formats.format_of(file)) in _MAY_DECLARE else None
+
+
+def open_table(run: Run, source: Source, hints: Hints, directed: bool = False) -> Table:
+    """What needs Spark, or is too large for this process, moves the run there.
+
+    If `directed`, an edge that its format calls undirected is two arcs.
+    """
+    if own := held(source):
+        return _held_table(run, own, hints, directed)
+    if not is_path(source):
         if not is_spark_frame(source):
-            kind = f"{type(source).__module__.partition('.')[0]}.{type(source).__name__}".removeprefix(
-                "builtins."
-            )
             raise InputError(
-                f"Expected a Spark DataFrame, a path or a table name, not {kind}. See spark.createDataFrame."
+                "Expected a path, a table name, a Spark, pandas, Polars or Arrow table, a NetworkX graph, or a SciPy "
+                f"or NumPy array, not {type(source).__name__}."
             )
         return _frame_table("the DataFrame", source)
 
@@ -53,25 +70,35 @@ def open_table(
             raise InputError(f"There is no file or folder {location}.")
         return _catalog_table(run, name, location)
 
-    if open_pajek and any(file.name.lower().endswith((".net", ".net.gz")) for file in files):
-        if len(files) > 1:
-            raise InputError(
-                f"{name} has {len(files)} files, but a Pajek file numbers its own vertices. Give one."
-            )
-        return open_pajek(next(iter(files)))
     first = next((file for file, size in files.items() if size), next(iter(files)))
-    magic = signature(first)
-    packed = magic == b"PAR1" or compression(first)
+    form, text = (
+        formats.format_of(first) or next(filter(None, map(formats.format_by_name, files)), None),
+        run.settings.text,
+    )
+    packed = form in formats.COLUMNAR or compression(first)
     run.engines.allow_for(sum(files.values()) * (_PACKING if packed else 1))
-    if magic == b"PAR1":
-        from sparkwalk.inputs.parquet import ParquetTable  # Arrow's datasets are slow to import
+    if form in formats.COLUMNAR:
+        from sparkwalk.inputs.columnar import ColumnarTable  # Arrow's datasets are slow to import
 
-        return ParquetTable(name, location, files)
-    if magic in _OTHER_FORMATS:
-        raise InputError(
-            f"{first} is {_OTHER_FORMATS[magic]}. Give the table as text, gzipped text or Parquet."
-        )
-    return TextTable(name, files, run.settings.text.encoding, hints)
+        return ColumnarTable(name, listing.root, files, form)
+    if form is None or (form == formats.PAJEK and hints.id_names):
+        return TextTable(name, listing.root, files, text, hints)
+    if len(files) > 1:
+        raise InputError(f"{name} has {len(files)} files, but one is {form}, which is read alone. Give one.")
+    if form == formats.PAJEK:
+        return PajekTable(first, text.encoding, directed)
+    return _held_table(run, formats.load(first, form, text.encoding, hints.delimiter), hints, directed)
+
+
+def _held_table(run: Run, source: Held, hints: Hints, directed: bool) -> Table:
+    if hints.holds == "edges" and library_of(source.value) in ("networkx", "scipy"):
+        table: MemoryTable = network_table(source, run.settings.edges, directed)
+    else:
+        table = object_table(source, hints.holds)
+    if not len(table.rows) or not table.width:
+        raise InputError(f"{table.name} has no {hints.holds or 'rows'}.")
+    run.engines.allow_for(table.rows.nbytes)
+    return table
 
 
 def _catalog_table(run: Run, name: str, location: Location) -> Table:

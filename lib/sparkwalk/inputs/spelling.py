@@ -1,12 +1,14 @@
-"""How the ids of a text file are spelt: as longs, or in a way that shows another program to have changed them."""
+"""How ids are spelt: as longs, as floats that lose no digit, or in a way that shows them to have been changed."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from sparkwalk.errors import InputError
+from sparkwalk.inputs.table import text_bytes
 
 _FORMS = {
     "whole": r"^-?\d+$",
@@ -29,7 +31,7 @@ class Spelling:
         """Gives the ids as longs, if all so far are."""
         if "other" in self.examples:
             return None
-        if (longs := _as_longs(ids)) is not None:
+        if (longs := as_longs(ids)) is not None:
             if len(ids):
                 self.examples.setdefault("whole", ids[0].as_py())
             return longs if self.all_longs else None
@@ -55,9 +57,7 @@ def refuse_respelled(ends: list[dict[str, str]], table: str, bipartite: bool) ->
     """A spreadsheet rounds long ids, and so merges nodes. pandas adds `.0` in a column with a gap, and splits them."""
     for own, other in (ends, ends[::-1]):
         if set(own) - {"whole"} == {"rounded"}:
-            raise InputError(
-                f"{table} has the id {own['rounded']}, which a spreadsheet has rounded. Save the ids as text."
-            )
+            raise _rounded(table, own["rounded"])
         split = set(own) == {"point"} or set(own) - {"whole"} == {"grouped"}
         if split and set(other) == {"whole"} and not bipartite:
             raise InputError(
@@ -66,7 +66,42 @@ def refuse_respelled(ends: list[dict[str, str]], table: str, bipartite: bool) ->
             )
 
 
-def _as_longs(ids: pa.Array) -> pa.Array | None:
+def without_exponents(ids: pa.Array) -> pa.Array:
+    """NumPy writes 12 as `1.200000e+01`, with every digit. R writes `1e+05` where that is exact and shorter."""
+    if ord("+") not in text_bytes(ids):
+        return ids
+    found = pc.match_substring_regex(ids, r"^-?\d(\.\d+)?e\+\d\d$")
+    texts = ids.filter(found)
+    values = np.asarray(texts.cast(pa.float64()))
+    exact = (values % 1 == 0) & (np.abs(values) < 2**53)
+    plain = pa.array(np.where(exact, values, 0).astype(np.int64)).cast(pa.string())
+    spare = np.asarray(pc.binary_length(texts)) - np.asarray(pc.binary_length(plain))
+    exact &= (spare < 0) | (spare >= len(".e+00")) | (np.abs(values) < 10)
+    return pc.replace_with_mask(ids, found, pc.if_else(exact, plain, texts))
+
+
+def checked_floats(ids: pa.Array, id_type: str, table: str) -> pa.Array:
+    """Floats may have merged ids. Beside a column of whole numbers, they become those."""
+    if not pa.types.is_floating(ids.type):
+        return ids
+    values = np.asarray(ids)
+    if len(large := values[np.abs(values) >= 2.0 ** (np.finfo(values.dtype).nmant + 1)]):
+        raise _rounded(table, f"{large[0]:.0f}")
+    if id_type != "bigint":
+        return ids
+    if len(fractions := values[values % 1 > 0]):
+        raise InputError(f"{table} has the id {fractions[0]} beside whole numbers. Cast its ids to one type.")
+    return pa.array(values, from_pandas=True).cast(pa.int64())
+
+
+def _rounded(table: str, example: str) -> InputError:
+    return InputError(
+        f"{table} has the id {example}, which a spreadsheet has rounded, or a column of floats. "
+        "Save the ids as text or as integers, from a source that has all their digits."
+    )
+
+
+def as_longs(ids: pa.Array) -> pa.Array | None:
     try:
         longs = ids.cast(pa.int64())
     except pa.ArrowInvalid:

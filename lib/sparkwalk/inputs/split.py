@@ -12,7 +12,7 @@ from sparkwalk.inputs.table import Table, describe, word
 
 def open_split(run: Run, source: Source) -> tuple[Table, list[int]]:
     """The table, and its id and split columns."""
-    table = open_table(run, source, Hints(True, None, ID_NAMES | {"split"}, "", ID_NAMES))
+    table = open_table(run, source, Hints(True, None, ID_NAMES | {"split"}, "", ID_NAMES, "split"))
     if run.settings.edges.bipartite:
         table = SidedTable(table, run.settings.labels.side, "--label-side")
     names = [word(name) for name in table.header or []]

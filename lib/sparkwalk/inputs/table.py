@@ -1,7 +1,7 @@
 """What the edge, feature and label readers see of any input: columns, and a way to scan them in tasks."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol, TypeVar
 
@@ -14,7 +14,12 @@ from sparkwalk.errors import InputError
 
 R = TypeVar("R")
 
+ROW_NAMES = "row names"
+"""The name of a first column that the header passes over, as R's does."""
+NULL_WORDS = ("NULL", "null", "Null", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "None", "undefined")
+
 _SHOWN = 5
+_NEO4J = re.compile(r".*:((?:START_|END_)?ID)(?:\(.*\))?|(.*):(?:int|long|float|double|string)")
 
 
 class Chunk(NamedTuple):
@@ -23,6 +28,8 @@ class Chunk(NamedTuple):
     malformed: list[str]
     """Lines that do not fit the table."""
     from_text: bool = False
+    side: int = 0
+    """Of the nodes that a chunk of one column declares, if the graph has two."""
 
 
 class Table(Protocol):
@@ -31,7 +38,11 @@ class Table(Protocol):
     header: list[str] | None
     skipped: int
     """Comment and title lines."""
+    from_text: bool
+    """Whether it is delimited text, whose `sample` costs nothing."""
     decimal_comma: bool
+    left_out: list[str]
+    """The names in folders such as `day=1` that give it no column."""
 
     @property
     def sample(self) -> list[list[str]]:
@@ -50,7 +61,9 @@ class Table(Protocol):
 
 
 def word(name: str) -> str:
-    """A column name without its letter case and punctuation."""
+    """A column name without its letter case and punctuation, or what Neo4j adds, as in `weight:float`."""
+    if neo4j := _NEO4J.fullmatch(name):
+        name = neo4j[1] or neo4j[2]
     return re.sub(r"[\W_]", "", name.casefold())
 
 
@@ -82,8 +95,12 @@ def name_of(table: Table, index: int) -> str:
 def is_unnamed(table: Table, index: int) -> bool:
     """As the row index is, in what pandas saves."""
     return table.header is not None and bool(
-        re.fullmatch(r"|Unnamed: \d+|__index_level_\d+__", table.header[index])
+        re.fullmatch(rf"|{ROW_NAMES}|Unnamed: \d+|__index_level_\d+__", table.header[index])
     )
+
+
+def unused_columns(table: Table, used: Collection[int | None]) -> list[str]:
+    return [name_of(table, index) for index in range(table.width) if index not in used] + table.left_out
 
 
 _WHOLE = {"tinyint", "smallint", "int", "bigint"}
@@ -99,6 +116,8 @@ def shared_id_type(table: Table, types: set[str]) -> str:
         return names
     if types <= _WHOLE | {"string"}:
         return "string" if "string" in types else "bigint"
+    if types <= _WHOLE | {"float", "double"}:  # pandas turns a column with a gap into floats
+        return "bigint"
     raise InputError(f"The id columns of {table.name} are {names}. Cast them to one type.")
 
 
@@ -131,6 +150,12 @@ def kept(column: pa.Array, keep: np.ndarray) -> pa.Array:
 
 def is_empty(texts: pa.Array) -> np.ndarray:
     return np.asarray(pc.binary_length(texts).fill_null(0)) == 0
+
+
+def without_null_words(column: pa.Array) -> pa.Array:
+    if column.type != pa.string():
+        return column
+    return pc.if_else(pc.is_in(column, pa.array(NULL_WORDS)), None, column)
 
 
 def is_missing(ids: pa.Array) -> np.ndarray:

@@ -5,6 +5,7 @@ Spark's own CSV reader replaces bytes that are not UTF-8, which can merge two id
 
 import io
 import itertools
+import re
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple, TypeVar
@@ -15,11 +16,14 @@ import pyarrow.compute as pc
 
 from sparkwalk.engine.base import Engine
 from sparkwalk.errors import InputError
-from sparkwalk.inputs.files import compression, open_text
+from sparkwalk.inputs.ends import may_name_nodes
+from sparkwalk.inputs.files import compression, folder_values, open_text
 from sparkwalk.inputs.layout import MAX_LINE, Hints, Layout, is_comment, is_number, sniff
 from sparkwalk.inputs.rows import parse_rows
-from sparkwalk.inputs.table import Chunk, word
+from sparkwalk.inputs.spelling import without_exponents
+from sparkwalk.inputs.table import NULL_WORDS, Chunk, word
 from sparkwalk.kernels.runs import pieces
+from sparkwalk.settings.schema import TextSettings
 from sparkwalk.store.failures import retried
 from sparkwalk.store.location import Location
 
@@ -31,6 +35,10 @@ _CHUNK_CHARACTERS = 2**24
 _CHARACTERS_PER_COLUMN = 2**19
 """Of a narrow table's chunk, whose columns then stay in the cache while they are checked."""
 TASK_BYTES = 2**26
+_BATCHES = re.compile(
+    r"(year|quarter|month|week|day|date|hour|minute|^d[st]|^hr|^part|partition|batch|bucket|shard|run)(id)?$"
+)
+"""Folders that are numbered, and hold no node."""
 
 
 class _Piece(NamedTuple):
@@ -39,18 +47,36 @@ class _Piece(NamedTuple):
 
 
 class TextTable:
-    def __init__(self, name: str, files: dict[Location, int], encoding: str, hints: Hints) -> None:
-        self.name, self._encoding, self._hints = name, encoding, hints
-        self._first, lines = _first_lines(files, encoding)
-        self._layout = layout = sniff(lines, str(self._first), hints)
-        self._top = set(lines[: layout.start])
-        self.width, self.header, self.sample = layout.width, layout.header, layout.sample
+    from_text = True
+
+    def __init__(
+        self, name: str, root: Location, files: dict[Location, int], text: TextSettings, hints: Hints
+    ) -> None:
+        self.name, self._root, self._encoding, self._hints = name, root, text.encoding, hints
+        self._first, lines = _first_lines(files, text.encoding)
+        folders = folder_values(root, self._first)
+        least = 1 if any(not _BATCHES.search(word(column)) for column in folders) else 2
+        self._layout = layout = sniff(lines, str(self._first), hints, text.quotes, least)
+        self._top, self.first_line = set(lines[: layout.start]), lines[0]
+
+        # Folders named `column=value` hold a column. One that cannot matter is left out, and so raises no question.
+        folders = {column: value for column, value in folders.items() if column not in (layout.header or [])}
+        self._added = [column for column in folders if self._may_matter(column, files)]
+        self.left_out = [column for column in folders if column not in self._added]
+        self.width, self.header, self.sample = layout.width + len(self._added), layout.header, layout.sample
+        if self._added:
+            self.header = (
+                layout.header or [f"column {place + 1}" for place in range(layout.width)]
+            ) + self._added
+            self.sample = [
+                row[: layout.width] + [folders[own] or "" for own in self._added] for row in self.sample
+            ]
         self.skipped = sum(bool(layout.split(line)) for line in lines[: layout.start]) - bool(layout.header)
         self._has_numbers = all(any(map(is_number, row)) for row in layout.sample)
         self.decimal_comma = layout.delimiter == ";"
 
         # A file can be cut wherever a newline byte is sure to end a row.
-        cuttable = "\n".encode(encoding) == b"\n" and not any(line.count('"') % 2 for line in lines)
+        cuttable = "\n".encode(text.encoding) == b"\n" and not any(line.count('"') % 2 for line in lines)
         self._bytes = sum(files.values())
         self._pieces = [
             _Piece(file, span)
@@ -68,30 +94,61 @@ class TextTable:
         self, engine: Engine, columns: list[int], ids: int, work: Callable[[Iterator[Chunk]], R]
     ) -> list[R]:
         doubt = pa.array(self._layout.doubt, pa.string())
+        stored = [index for index in columns if index < self._layout.width] or [0]
+        blank = {"", "\\N", *NULL_WORDS}
+        numeric = any(
+            all(is_number(row[at]) or row[at] in blank for row in self.sample) for at in columns[:ids]
+        )
 
-        def task(run: range) -> tuple[R, int]:
-            echoes = 0
+        def task(run: range) -> tuple[R, int, int]:
+            echoes = rows = 0
 
             def chunks() -> Iterator[Chunk]:
-                nonlocal echoes
-                for index in run:
-                    for chunk in self._read(self._pieces[index], columns):
+                nonlocal echoes, rows
+                for piece in (self._pieces[index] for index in run):
+                    folders = folder_values(self._root, piece.file)
+                    for chunk in self._read(piece, stored):
+                        found, size = dict(zip(stored, chunk.columns)), len(chunk.columns[0])
+                        for index, name in enumerate(self._added, self._layout.width):
+                            found[index] = pa.repeat(folders.get(name) or "", size)
+                        values = [found[index] for index in columns]
+                        values[:ids] = map(without_exponents, values[:ids]) if numeric else values[:ids]
+                        rows += size + len(chunk.malformed)
                         if len(doubt):
-                            echoes += np.any(
-                                [pc.is_in(column, doubt) for column in chunk.columns], axis=0
-                            ).sum()
-                        yield chunk
+                            echoes += np.any([pc.is_in(own, doubt) for own in values], axis=0).sum()
+                        yield chunk._replace(columns=values)
 
-            return work(chunks()), echoes
+            return work(chunks()), echoes, rows
 
-        results = engine.map(task, pieces(len(self._pieces), self._bytes, TASK_BYTES))
-        if len(doubt) and sum(echoes for _, echoes in results) <= 1:
-            flag = self._hints.flag_prefix + "header"
-            raise InputError(
-                f"The first row of {self._first} ({', '.join(self._layout.doubt[:4])}) may be a header, or data. "
-                f"Say which, with --{flag} or --no-{flag}."
-            )
-        return [result for result, _ in results]
+        results, echoes, rows = zip(*engine.map(task, pieces(len(self._pieces), self._bytes, TASK_BYTES)))
+        self._check_first_row(sum(echoes), sum(rows) - 1)
+        return list(results)
+
+    def _may_matter(self, column: str, files: dict[Location, int]) -> bool:
+        if self._layout.width == 1 or word(column) in self._hints.known:
+            return True
+        if self._hints.holds != "edges" or _BATCHES.search(word(column)):
+            return False
+        values = {folder_values(self._root, file).get(column) for file in files}
+        return may_name_nodes(column) or any(values.intersection(row) for row in self._layout.sample)
+
+    def _check_first_row(self, echoes: int, others: int) -> None:
+        """Against all the `others`. `echoes` counts the rows that hold one of its values."""
+        layout, flag = self._layout, self._hints.flag_prefix + "header"
+        row = f"The first row of {self._first} ({', '.join(filter(None, layout.sample[0][:4]))})"
+        if layout.doubt and echoes <= 1:
+            raise InputError(f"{row} may be a header, or data. Say which, with --{flag} or --no-{flag}.")
+        of_edges, short = self._hints.holds == "edges", len(layout.counts) < layout.width
+        ends = {value for own in layout.sample[1:] for value in own[: 2 if layout.width == 2 else 1]}
+        nodes_then_edges = others in layout.counts[1:] and len(ends) <= layout.counts[0] <= 4 * others
+        if (short and others in layout.counts) or (of_edges and others > 2 and nodes_then_edges):
+            remedy = f"Skip it with --{flag}"
+            if (
+                of_edges and layout.width == 3 and len(layout.counts) == 1
+            ):  # as in files of head, tail and relation
+                remedy += " --weight none, or with --header alone if the third column holds weights"
+            keep = "" if short else f" If it is an edge, add --no-{flag}."
+            raise InputError(f"{row} counts the {others:,} rows below it. {remedy}.{keep}")
 
     def _read(self, piece: _Piece, columns: list[int]) -> Iterator[Chunk]:
         """A compressed file cannot be cut into tasks. So a second thread reads a chunk while this one uses the last."""

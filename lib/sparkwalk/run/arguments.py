@@ -10,7 +10,10 @@ from sparkwalk.engine.choice import EngineChoice, asks_for_spark, provided_sessi
 from sparkwalk.engine.progress import Listener, StageReport
 from sparkwalk.engine.run import Run
 from sparkwalk.errors import InputError, MissingFileError
-from sparkwalk.inputs.kinds import Source, is_graph_frame, is_path, is_spark_frame
+from sparkwalk.inputs.kinds import Held, Source, is_graph_frame, is_path, is_spark_frame, library_of
+from sparkwalk.inputs.networks import declared_settings
+from sparkwalk.inputs.objects import in_node_order
+from sparkwalk.inputs.sources import held_graph
 from sparkwalk.models.table import MODELS
 from sparkwalk.run.inheritance import (
     last_record,
@@ -56,14 +59,19 @@ def request(
         edges, out = None, edges
     if not is_path(out) or not str(out):
         raise InputError("OUT must be a path or URI.")
-    arguments |= _vertex_tables(edges, arguments) if is_graph_frame(edges) else {}
-    frames = {name: arguments[name] for name in _TABLES if is_spark_frame(arguments.get(name))}
-    session = _session(spark, [edges.vertices if is_graph_frame(edges) else edges, *frames.values()])
+    session = _session(
+        spark, [edges.vertices if is_graph_frame(edges) else edges, *map(arguments.get, _TABLES)]
+    )
+    graph = held_graph(edges)
+    arguments |= _node_tables(graph or edges, arguments)
+    frames = {name: own for name in _TABLES if (own := arguments.get(name)) is not None and not is_path(own)}
     changes = collect(_read_config(config), str(config), set or {}, arguments | dict.fromkeys(frames, FRAME))
     flags = [
         key for key in changes if key in (set or {}) or arguments.get(SETTINGS[key].argument) is not None
     ]
-    given = ({} if edges is None else {"edges": edges}) | _given_tables(changes, frames)
+    if graph and trains:  # recorded as if they were given, so that later commands agree
+        changes |= declared_settings(graph, changes)
+    given = ({} if edges is None else {"edges": graph or edges}) | _given_tables(changes, frames)
 
     folder = RunFolder(Location.of(str(out)))
     found = last_record(folder, damage_is_fatal=edges is None and trains)
@@ -89,12 +97,19 @@ def request(
     return Request(run, given, recorded | changes, list(changes), flags, record, found)
 
 
-def _vertex_tables(graph: Any, arguments: dict[str, Any]) -> dict[str, Any]:
-    """A GraphFrame's vertices hold the features and labels that are named."""
+def _node_tables(graph: Any, arguments: dict[str, Any]) -> dict[str, Any]:
+    """A graph's own nodes hold the features and labels that are named, and give an array's rows their ids."""
     tables: dict[str, Any] = {}
+    if isinstance(graph, Held) and library_of(graph.value) == "networkx":
+        nodes = graph
+        tables = {name: in_node_order(arguments[name], graph) for name in _TABLES if name in arguments}
+    elif is_graph_frame(graph):
+        nodes = graph.vertices
+    else:
+        return tables
     for name, columns in (("features", "feature_columns"), ("labels", "label_column")):
         if arguments.get(columns) and arguments.get(name) is None:
-            tables |= {name: graph.vertices, f"{name[:-1]}_id_column": "id"}
+            tables |= {name: nodes, f"{name[:-1]}_id_column": "id"}
     return tables
 
 

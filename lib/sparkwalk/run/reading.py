@@ -35,10 +35,10 @@ def read_inputs(request: Request, labels: bool = False) -> Copies:
     copies = Copies(
         read_edges(request),
         read_labels(request) if "labels" in needed else None,
-        _copy(request, "features", FeatureCopy, read.read_features) if "features" in needed else None,
+        _about_nodes(request, "features", FeatureCopy, read.read_features) if "features" in needed else None,
         _copy(request, "initial", InitialCopy, read.read_initial) if "initial" in needed else None,
         _copy(request, "earlier", Earlier, read_earlier) if "earlier" in needed else None,
-        _copy(request, "split", SplitCopy, read.read_split) if "split" in needed else None,
+        _about_nodes(request, "split", SplitCopy, read.read_split) if "split" in needed else None,
     )
     if copies.features and copies.labels and set(copies.features.origins) & set(copies.labels.origins):
         raise InputError(
@@ -56,15 +56,15 @@ def read_edges(request: Request) -> EdgeCopy:
 
 
 def read_labels(request: Request) -> LabelCopy:
-    return _copy(request, "labels", LabelCopy, read.read_labels)
+    return _about_nodes(request, "labels", LabelCopy, read.read_labels)
 
 
 def read_rest(request: Request) -> None:
     """Whatever else was given, so that it can be recorded, though this command has no need of it."""
     if "features" in request.given:
-        _copy(request, "features", FeatureCopy, read.read_features)
+        _about_nodes(request, "features", FeatureCopy, read.read_features)
     if "split" in request.given:
-        _copy(request, "split", SplitCopy, read.read_split)
+        _about_nodes(request, "split", SplitCopy, read.read_split)
     if "earlier" in request.given:
         _copy(request, "earlier", Earlier, read_earlier)
 
@@ -101,6 +101,20 @@ def _needed(request: Request, labels: bool) -> list[str]:
         )
     require_libraries(name)
     return names
+
+
+def _about_nodes(
+    request: Request, name: str, kind: type[S], reader: Callable[[Run, Source, EdgeCopy | None], S]
+) -> S:
+    """Its reader is shown the edges, if this command has read them or `OUT` still has them."""
+
+    def beside_edges(run: Run, source: Source) -> S:
+        edges, key = request.copies.get("edges"), request.recorded.copies.get("edges")
+        return reader(
+            run, source, edges if isinstance(edges, EdgeCopy) else run.find(EdgeCopy, key) if key else None
+        )
+
+    return _copy(request, name, kind, beside_edges)
 
 
 def _copy(request: Request, name: str, kind: type[S], reader: Callable[[Run, Source], S]) -> S:
