@@ -64,6 +64,11 @@ def saved(tmp_path, content):
         ("My graph\n5 2 0.5\n2 3 4\n", "", both_ways({(5, 2): 0.5, (2, 3): 4})),
         ("src,dst\n1,2,.5\n2,3,4\n", "--source 1 --target 2 --weight 3", both_ways({(1, 2): 0.5, (2, 3): 4})),
         ("src,dst\n0,11,12\n1,12,13\n0,13,14\n1,11,14\n", "--source 2 --target 3", PLAIN),
+        ("p q\n3 11 12\n7 12 13\n8 13 14\n9 11 14\n", "--header", PLAIN),
+        ("My graph\n1 2 5\n2 3 4\n", "--no-header", both_ways({(1, 2): 5, (2, 3): 4})),
+        ("0,1\n" + lines(((row, *pair) for row, pair in enumerate(SQUARE)), ","), "--header", PLAIN),
+        ("src,dst,note\n0,elk,fox,\n1,fox,gnu,x\n2,elk,gnu,\n", "", WORDS),
+        ("Links, as exported\n5,2,7\n2,3,4\n", "", both_ways({(5, 2): 7, (2, 3): 4})),
         # Quotes, delimiters and numbers
         ('src,dst\n"a \\"b\\", c\\\\",d\\e\n', "--quotes backslash", both_ways({('a "b", c\\', "d\\e"): 1})),
         ('src\tdst\n"5\\" disk"\tb\n', "--quotes backslash", both_ways({('5" disk', "b"): 1})),
@@ -90,6 +95,7 @@ def saved(tmp_path, content):
         ("4 4\n" + lines((*pair, 2) for pair in SQUARE), "--header", dict.fromkeys(PLAIN, 2)),
         ("14 14 4\n" + lines((*pair, 2) for pair in SQUARE), "--header", dict.fromkeys(PLAIN, 2)),
         ("4\n" + lines((*pair, row % 2) for row, pair in enumerate(SQUARE)), "--header --weight none", PLAIN),
+        ("4 15\n" + lines(SQUARE), "--header", PLAIN),
         # Weights that are ids
         (
             lines((row % 2, *pair) for row, pair in enumerate([*SQUARE, (14, 11)])),
@@ -105,6 +111,8 @@ def saved(tmp_path, content):
         ("src,dst\nelk,fox|gnu\nfox,gnu\n", "--target-list '|'", WORDS),
         ("src,dst\n1,2;3\n", "--target-list none", both_ways({("1", "2;3"): 1})),
         ("1 2 3 4\n2 3\n4 5 6 2\n5\n", "--target-list fields", FAN),
+        ("1: 2 3 4\n2: 3\n3: 1\n4: 5 6 2\n", "--delimiter : --target-list space", FAN),
+        ("1 2\n1 3\n1 4\n2 3\n4 5 6 2\n", "--target-list fields", FAN),
         # Nulls
         ("elk\tfox\nfox\tgnu\n\\N\telk\nelk\tgnu\n", "--skip-bad-rows", WORDS),
         (
@@ -162,6 +170,8 @@ def test_a_field_that_is_not_used_is_named(tmp_path, out, content, unused):
         ('"x" "y" "z"\n"x" 0 1 0\n"y" 1 0 2\n"z" 0 2 0\n', "adjacency matrix"),
         ("0 1 0\n1 0 2\n0 2 0\n", "adjacency matrix"),
         (lines(1 - np.eye(5, dtype=int), ","), "adjacency matrix"),
+        ("1 2 4 1700000000\n1 3 5 1700000050\n2 3 1 1700000090\n", "Name the two ends"),
+        ("src,dst\nOrr, Ada,bix\nbix,cor\n", "(?s)1 bad row.*Orr, Ada"),
         ("src,dst\n1.23457e+06,5\n5,6\n", "has rounded"),
         ({"user=ann/a.csv": "7,1\n", "user=bob/a.csv": "8,5\n"}, "column 2, user.*--source"),
         ({"g.graph": "4 4\n2 3 4\n1 3\n1 2\n1\n"}, "METIS"),
@@ -197,6 +207,10 @@ def cells(spell):
         ("0,a,b\n1,b\n2,a\n3,b,c,a\n", "--label-list fields", {0: {*"ab"}, 1: {"b"}, 2: {"a"}, 3: {*"abc"}}),
         (cells(";".join), "--label-list ';'", SETS),
         (cells(" ".join), "--label-list space", SETS),
+        (cells(lambda own: str(tuple(own))), "--label-list ,", SETS),
+        ("node labels\n" + lines((node, *own) for node, own in SETS.items()), "", SETS),
+        ("0 5\n1 6\n2 5 6\n", "--label-list fields", {0: {"5"}, 1: {"6"}, 2: {"5", "6"}}),
+        ("0 5 6\n1 6 7\n", "--label-list fields", {0: {"5", "6"}, 1: {"6", "7"}}),
         (cells(str), "--label-list ,", SETS),
         ("0\t['a, b', \"it's\"]\n1\t['c']\n2\t[]\n", "--label-list ,", {0: {"a, b", "it's"}, 1: {"c"}}),
         ("0,a|b\n1,a\n", "--label-list none", {0: {"a|b"}, 1: {"a"}}),

@@ -9,13 +9,15 @@ import pyarrow.compute as pc
 
 from sparkwalk.errors import InputError
 from sparkwalk.inputs.content import distinct, hash_column, likeness, sketch
-from sparkwalk.inputs.layout import counts_rows, is_fraction, is_number
+from sparkwalk.inputs.fields import counts_rows, is_fraction, is_number
 from sparkwalk.inputs.lists import FIELDS, find_list, is_ragged
-from sparkwalk.inputs.table import NULL_WORDS, ROW_NAMES, Table, text_bytes
+from sparkwalk.inputs.table import NULL_WORDS, ROW_NAMES, Table
 from sparkwalk.settings import EdgeSettings
 
 _FEW_WEIGHTS = 20
 _FEW_NULLS = 4
+_SAMPLED = 8192
+_BY_POSITION = "Give --source, --target and any --weight by position, counting a row's fields from 1."
 
 
 def refuse_other_layouts(table: Table, settings: EdgeSettings) -> None:
@@ -24,7 +26,7 @@ def refuse_other_layouts(table: Table, settings: EdgeSettings) -> None:
     if header and not table.from_text:
         return
     rows = table.sample
-    if not header and table.width == len(rows) == 3 and all(row[at] == "0" for at, row in enumerate(rows)):
+    if not header and table.width == 3:
         refuse_matrix(table)
     whole = all(value.isdecimal() for row in rows for value in row if value)
     lists = whole or not (header or any(is_fraction(value) for row in rows for value in row))
@@ -33,33 +35,41 @@ def refuse_other_layouts(table: Table, settings: EdgeSettings) -> None:
             raise InputError(
                 f"{table.name} is in the METIS format, whose rows have no ids. Give it as an edge list."
             )
+        colons = all(row[0].endswith(":") for row in rows)
+        flags = "--delimiter : --target-list space" if colons else f"--target-list {FIELDS}"
         raise InputError(
-            f"The rows of {table.name} differ in length. If each is a node and then its neighbours, add --target-list "
-            f"{FIELDS}. If not, give every row the same fields."
+            f"The rows of {table.name} differ in length. If each is a node and then its neighbours, add {flags}. "
+            "If not, give every row the same fields."
         )
     if header and table.width > 2 and not settings.target_list:
         no_ids = any(is_fraction(row[2]) for row in rows) and not any(is_fraction(row[1]) for row in rows)
-        if (header[0] == ROW_NAMES and no_ids) or (header[0] and not header[-1] and table.width == 3):
+        unnamed_last = header[0] and not header[-1] and all(row[table.width - 1] for row in rows)
+        if (header[0] == ROW_NAMES and no_ids and table.width == 3) or unnamed_last:
             weight = "--weight 3" if all(is_number(row[2]) for row in rows) else "--weight none"
+            remedy = f"If the last lacks a name, add --source 1 --target 2 {weight}; if the first holds row names, "
             raise InputError(
-                f"The header of {table.name} has one name fewer than its rows have fields. If the last lacks a name, "
-                f"add --source 1 --target 2 {weight}; if the first holds row names, --source 2 --target 3."
+                f"The header of {table.name} has fewer names than its rows have fields. "
+                + (remedy + "--source 2 --target 3." if table.width == 3 else _BY_POSITION)
             )
 
 
 def refuse_matrix(table: Table) -> None:
-    """One with as many rows as columns, beside any column of names."""
+    """Its rows are named as its columns are; or else it is square, with zeros on its diagonal."""
     header, rows = table.header, table.sample
     if not header and rows and not rows[0][0]:  # its names recur below, and so passed for data
         header, *rows = rows
-    names = [row[0] for row in rows]
-    square = table.width - len(rows) in (0, 1) or (header or [])[1 : len(rows) + 1] == names
-    unnamed = not header or table.width > 3 or header[0] in ("", ROW_NAMES)
-    if square and unnamed and len(rows) > 2 and all(is_number(own or "0") for row in rows for own in row[1:]):
+    named = (header or [])[1 : len(rows) + 1] == [row[0] for row in rows]
+    square = (len(rows) == table.width or 20 <= len(rows) < table.width) and _has_no_loops(rows)
+    if len(rows) > 2 and (named or square):
         raise InputError(
             f"{table.name} looks like an adjacency matrix, with a column for each node. Give it as a SciPy sparse "
             "matrix, or as a Matrix Market file. If its rows are edges, name the ends with --source and --target."
         )
+
+
+def _has_no_loops(rows: list[list[str]]) -> bool:
+    diagonal = [row[at] if at < len(row) else "" for at, row in enumerate(rows)]
+    return all(is_number(own) and not float(own.replace(",", ".")) for own in diagonal)
 
 
 def refuse_lists(table: Table, source: int, target: int) -> None:
@@ -106,8 +116,11 @@ class Evidence:
 
 
 def _has_null_word(ids: pa.Array) -> bool:
-    """Each holds an N, in either case."""
-    return ord("n") in (text_bytes(ids) | 32) and bool(pc.is_in(ids, pa.array(NULL_WORDS)).true_count)
+    """A hub shows in a sample, at a fraction of the cost."""
+    some = (
+        ids if len(ids) <= _SAMPLED else ids.take(np.random.default_rng(0).integers(len(ids), size=_SAMPLED))
+    )
+    return bool(pc.is_in(some, pa.array(NULL_WORDS)).true_count)
 
 
 def refuse_null_hub(found: list[Evidence], table: str) -> None:

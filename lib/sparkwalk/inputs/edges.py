@@ -118,7 +118,7 @@ def copy_edges(run: Run, table: Table, ends: Ends, folder: Location | None) -> E
     own_type = typed or ("bigint" if all(end.all_longs for ends in spellings for end in ends) else "string")
     examples = merged(spellings)
     copy = EdgeCopy(
-        **_counts(tallies, table.name, edges.skip_bad_rows),
+        **_counts(tallies, table, edges.skip_bad_rows),
         about_nodes=distinct(sketch(*(tally.ids for tally in tallies))),
         skipped_lines=table.skipped,
         header=table.header is not None,
@@ -154,13 +154,14 @@ def _shared_ids(run: Run, edges: EdgeCopy) -> list[object]:
     return [key for own in firsts for key in own]
 
 
-def _counts(tallies: list[Tally], table: str, skip_bad_rows: bool) -> dict[str, Any]:
+def _counts(tallies: list[Tally], table: Table, skip_bad_rows: bool) -> dict[str, Any]:
     bad = sum((tally.bad for tally in tallies), BadRows())
-    bad.refuse(table, skip_bad_rows)
+    advice = f"If a row may list several neighbours, add --target-list {FIELDS}. "
+    bad.refuse(table.name, skip_bad_rows, advice * (table.from_text and not table.header))
     counts = sum((tally.counts for tally in tallies), Counter[str]())
     if not counts["usable"]:
         raise InputError(
-            f"No edge is left of {table}: it has {counts['rows']:,} rows, of which {counts['self_loops']:,} are "
+            f"No edge is left of {table.name}: it has {counts['rows']:,} rows, of which {counts['self_loops']:,} are "
             f"self-loops, {counts['zero_weights']:,} weigh 0 and {bad.count:,} are bad."
         )
     return {name: counts[name] for name in ("rows", "usable", "self_loops", "zero_weights", "declared")} | {

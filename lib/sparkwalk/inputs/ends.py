@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sparkwalk.errors import InputError
 from sparkwalk.inputs.contradictions import refuse_matrix, refuse_other_layouts
-from sparkwalk.inputs.layout import is_number
+from sparkwalk.inputs.fields import is_number
 from sparkwalk.inputs.table import ROW_NAMES, Table, describe, find_column, word
 from sparkwalk.settings import EdgeSettings
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from sparkwalk.errors import InputError
+from sparkwalk.inputs.fields import is_number
 from sparkwalk.inputs.ids import FEATURE_KEYS, ID_NAMES, find_id_column, is_linqs
 from sparkwalk.inputs.labels import LABEL_NAMES
-from sparkwalk.inputs.layout import is_number
 from sparkwalk.inputs.sided import side_column
 from sparkwalk.inputs.table import Table, describe, find_column, is_unnamed, name_of, word
 from sparkwalk.settings import FRAME, Settings

@@ -11,9 +11,9 @@ import numpy as np
 import pyarrow as pa
 
 from sparkwalk.errors import InputError, SparkwalkError
+from sparkwalk.inputs.fields import is_comment
 from sparkwalk.inputs.files import compression, open_text, signature, unpacked
 from sparkwalk.inputs.kinds import Held
-from sparkwalk.inputs.layout import is_comment
 from sparkwalk.store.location import Location
 
 COLUMNAR = ("Parquet", "ORC", "Feather")

@@ -9,7 +9,7 @@ from sparkwalk.engine.rows import Tables, from_files
 from sparkwalk.engine.run import Run
 from sparkwalk.errors import InputError
 from sparkwalk.inputs.arrow import MemoryTable
-from sparkwalk.inputs.layout import counts_rows, is_fraction, is_number
+from sparkwalk.inputs.fields import counts_rows, is_fraction, is_number
 from sparkwalk.inputs.numbers import NumberReader
 from sparkwalk.inputs.sided import SidedTable, side_column
 from sparkwalk.inputs.table import Table, describe, find_column, is_unnamed, name_of, word
@@ -51,7 +51,8 @@ def find_id_column(table: Table, wanted: str | None, flag: str, taken: int | Non
         raise InputError(
             f"{table.name} has {describe(table)}. Name the ids with {flag}: a name, or a position from 1."
         )
-    if not table.header and 2 * sum(is_fraction(row[free[0]]) for row in table.sample) > len(table.sample):
+    may_be_floats = not named and (table.from_text or table.id_type(free[:1]) in ("float", "double"))
+    if may_be_floats and 2 * sum(is_fraction(row[free[0]]) for row in table.sample) > len(table.sample):
         raise InputError(
             f"{table.name} has {describe(table)}, and no ids in the first. Add an id column, or give {flag}."
         )

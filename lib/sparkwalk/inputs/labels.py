@@ -11,9 +11,10 @@ import pyarrow.compute as pc
 from sparkwalk.engine.run import Run
 from sparkwalk.errors import InputError
 from sparkwalk.inputs.content import digest, fingerprint
+from sparkwalk.inputs.fields import is_number
 from sparkwalk.inputs.ids import ID_NAMES, find_id_column, is_linqs, origins
 from sparkwalk.inputs.kinds import Source
-from sparkwalk.inputs.layout import Hints, is_number
+from sparkwalk.inputs.layout import Hints
 from sparkwalk.inputs.lists import FIELDS, cell_mark, find_list, is_ragged, split_cells
 from sparkwalk.inputs.sided import SidedTable, side_column
 from sparkwalk.inputs.sources import open_table
@@ -83,7 +84,7 @@ def open_labels(run: Run, source: Source) -> tuple[Table, list[int]]:
     )
     table = open_table(run, source, hints)
     if not (labels.list_mark or labels.column or labels.id_column or is_linqs(table)) and is_ragged(table):
-        if all(value.isdecimal() for row in table.sample for value in row[1:] if value) and not table.header:
+        if all(value.isdecimal() for row in table.sample for value in row[1:] if value):
             table = open_table(run, source, replace(hints, ragged=True))
         elif not settings.edges.skip_bad_rows:
             raise InputError(
@@ -103,7 +104,10 @@ def open_labels(run: Run, source: Source) -> tuple[Table, list[int]]:
     if len(free) == 1:
         raise InputError(f"{table.name} has {describe(table)}. It needs an id column beside the labels.")
     if label is None and len(free) != 2:
-        raise InputError(f"{table.name} has {describe(table)}. Name the labels with --label-column.")
+        advice = f"; or if all but the first are labels, add --label-list {FIELDS}" * (
+            table.from_text and not table.header
+        )
+        raise InputError(f"{table.name} has {describe(table)}. Name the labels with --label-column{advice}.")
     identifier = find_id_column(table, labels.id_column, "--label-id-column", label)
     return table, [identifier, sum(free) - identifier if label is None else label]
 
@@ -142,7 +146,8 @@ def copy_labels(
 
     tallies = table.scan(run.engine, columns, 1, work)
     bad, content = sum((own.bad for own in tallies), BadRows()), sum(own.content for own in tallies)
-    bad.refuse(table.name, run.settings.edges.skip_bad_rows)
+    advice = f"If a row may list several labels, add --label-list {FIELDS}. "
+    bad.refuse(table.name, run.settings.edges.skip_bad_rows, advice * bool(settings and table.width == 2))
     if not content:
         raise InputError(f"{table.name} has no {'labels' if settings else 'rows with train, val or test'}.")
     if settings:

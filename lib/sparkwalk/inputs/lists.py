@@ -12,7 +12,7 @@ from sparkwalk.store.ids import as_text
 FIELDS = "fields"
 """In place of a mark: each field after the first is an item."""
 
-_BRACKETS = re.compile(r"\[(.*)\]|\{(.*)\}|c\((.*)\)", re.S)
+_BRACKETS = re.compile(r"\[(.*)\]|\{(.*)\}|c\((.*)\)|\(([^()]*,[^()]*)\)", re.S)
 _QUOTED = "|".join(rf"{mark}((?:[^{mark}\\]|\\.)*){mark}" for mark in "\"'")
 
 
@@ -73,6 +73,5 @@ def is_ragged(table: Table) -> bool:
     lengths = [
         max((place + 1 for place, value in enumerate(row) if value), default=0) for row in table.sample
     ]
-    return max(lengths, default=0) > 2 and sum(own != table.width for own in lengths) >= max(
-        2, len(lengths) / 50
-    )
+    odd = sum(own != table.width for own in lengths)
+    return len(set(lengths) - {0, 1}) > 1 and odd >= max(2, len(lengths) / 50)

@@ -1,11 +1,13 @@
 """Read a column as numbers."""
 
+from contextlib import suppress
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from sparkwalk.errors import InputError
-from sparkwalk.inputs.layout import NUMBER
+from sparkwalk.inputs.fields import NUMBER
 
 DATES = (19000101, 21001231)
 TIME_UNITS = (1, 1e3, 1e6, 1e9)
@@ -27,7 +29,7 @@ _UNREAD = {
 
 
 class NumberReader:
-    """Gives NaN for whatever is not a number, and notices a file that writes numbers in two ways."""
+    """Gives no finite value for whatever is not a number, and notices a file that writes numbers in two ways."""
 
     def __init__(self, decimal_comma: bool, decimal: str | None = None) -> None:
         """`decimal_comma` says that the file may have them, and `decimal` is the user's word on it."""
@@ -38,6 +40,9 @@ class NumberReader:
     def read(self, column: pa.Array) -> np.ndarray:
         kind = column.type
         if pa.types.is_string(kind) or pa.types.is_large_string(kind):
+            if not (self._decimal_comma or self._decimal):
+                with suppress(pa.ArrowInvalid):  # far quicker than matching each value
+                    return np.array(column.cast(pa.float64()))
             written = column = pc.utf8_trim_whitespace(column)
             if self._decimal_comma:
                 self._note(column, _SPELLINGS)

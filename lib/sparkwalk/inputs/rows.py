@@ -7,7 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from sparkwalk.inputs.layout import STAND_IN, Layout, one_byte
+from sparkwalk.inputs.fields import STAND_IN, one_byte
+from sparkwalk.inputs.layout import Layout
 from sparkwalk.inputs.quotes import doubled
 from sparkwalk.inputs.table import Chunk, is_empty, kept, text_bytes
 

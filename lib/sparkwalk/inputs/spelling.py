@@ -70,13 +70,14 @@ def without_exponents(ids: pa.Array) -> pa.Array:
     """NumPy writes 12 as `1.200000e+01`, with every digit. R writes `1e+05` where that is exact and shorter."""
     if ord("+") not in text_bytes(ids):
         return ids
-    found = pc.match_substring_regex(ids, r"^-?\d(\.\d+)?e\+\d\d$")
+    found = pc.match_substring_regex(ids, r"^-?\d(\.\d+)?[eE]\+\d\d$")
     texts = ids.filter(found)
     values = np.asarray(texts.cast(pa.float64()))
     exact = (values % 1 == 0) & (np.abs(values) < 2**53)
     plain = pa.array(np.where(exact, values, 0).astype(np.int64)).cast(pa.string())
     spare = np.asarray(pc.binary_length(texts)) - np.asarray(pc.binary_length(plain))
-    exact &= (spare < 0) | (spare >= len(".e+00")) | (np.abs(values) < 10)
+    shorter = (spare < 0) & np.asarray(pc.match_substring(texts, "e"))  # a spreadsheet writes E, and rounds
+    exact &= shorter | (spare >= len(".e+00")) | (np.abs(values) < 10)
     return pc.replace_with_mask(ids, found, pc.if_else(exact, plain, texts))
 
 

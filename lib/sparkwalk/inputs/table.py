@@ -16,7 +16,10 @@ R = TypeVar("R")
 
 ROW_NAMES = "row names"
 """The name of a first column that the header passes over, as R's does."""
-NULL_WORDS = ("NULL", "null", "Null", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "None", "undefined")
+NULL_WORDS = (
+    *("NULL", "Null", "null", "(null)", "NONE", "None", "none", "nil", "undefined"),
+    *("NA", "N/A", "n/a", "#N/A", "<NA>", "NAN", "NaN", "nan"),
+)
 
 _SHOWN = 5
 _NEO4J = re.compile(r".*:((?:START_|END_)?ID)(?:\(.*\))?|(.*):(?:int|long|float|double|string)")
@@ -111,7 +114,10 @@ def shared_id_type(table: Table, types: set[str]) -> str:
     """The SQL type that holds ids of these types."""
     names = " and ".join(sorted(types))
     if not all(_NUMERIC.fullmatch(name) or name in ("string", "binary", "date") for name in types):
-        raise InputError(f"Ids must be numbers or text, but those of {table.name} are {names}.")
+        advice = " If the targets are lists of nodes, add --target-list ," * (
+            "array" in names and len(types) > 1
+        )
+        raise InputError(f"Ids must be numbers or text, but those of {table.name} are {names}.{advice}")
     if len(types) == 1:
         return names
     if types <= _WHOLE | {"string"}:
@@ -170,6 +176,7 @@ class BadRows:
 
     count: int = 0
     examples: list[str] = field(default_factory=list)
+    malformed: int = 0
 
     def add(self, chunk: Chunk, bad: np.ndarray, reason: str) -> None:
         self.count += int(np.count_nonzero(bad))
@@ -190,16 +197,23 @@ class BadRows:
 
     def add_malformed(self, chunk: Chunk) -> None:
         self.count += len(chunk.malformed)
+        self.malformed += len(chunk.malformed)
         for line in chunk.malformed[: _SHOWN - len(self.examples)]:
             self.examples.append(f"{chunk.place}: {line[:120]!r}: does not fit the columns")
 
     def __add__(self, other: "BadRows") -> "BadRows":
-        return BadRows(self.count + other.count, (self.examples + other.examples)[:_SHOWN])
+        return BadRows(
+            self.count + other.count,
+            (self.examples + other.examples)[:_SHOWN],
+            self.malformed + other.malformed,
+        )
 
-    def refuse(self, table: str, allowed: bool) -> None:
+    def refuse(self, table: str, allowed: bool, for_long_rows: str = "") -> None:
+        """`for_long_rows` is advice that comes first if they all have too many fields."""
         if self.count and not allowed:
+            advice = for_long_rows if self.malformed == self.count else ""
             rows = "".join(f"\n  {example}" for example in self.examples)
             raise InputError(
                 f"{table} has {self.count:,} bad {'row' if self.count == 1 else 'rows'}. "
-                f"Mend the input, or go on without them with --skip-bad-rows.{rows}"
+                f"{advice}Mend the input, or go on without them with --skip-bad-rows.{rows}"
             )

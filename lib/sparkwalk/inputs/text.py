@@ -4,10 +4,10 @@ Spark's own CSV reader replaces bytes that are not UTF-8, which can merge two id
 """
 
 import io
-import itertools
 import re
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -17,8 +17,9 @@ import pyarrow.compute as pc
 from sparkwalk.engine.base import Engine
 from sparkwalk.errors import InputError
 from sparkwalk.inputs.ends import may_name_nodes
+from sparkwalk.inputs.fields import MAX_LINE, is_comment, is_number
 from sparkwalk.inputs.files import compression, folder_values, open_text
-from sparkwalk.inputs.layout import MAX_LINE, Hints, Layout, is_comment, is_number, sniff
+from sparkwalk.inputs.layout import Hints, Layout, sniff
 from sparkwalk.inputs.rows import parse_rows
 from sparkwalk.inputs.spelling import without_exponents
 from sparkwalk.inputs.table import NULL_WORDS, Chunk, word
@@ -138,14 +139,18 @@ class TextTable:
         row = f"The first row of {self._first} ({', '.join(filter(None, layout.sample[0][:4]))})"
         if layout.doubt and echoes <= 1:
             raise InputError(f"{row} may be a header, or data. Say which, with --{flag} or --no-{flag}.")
-        of_edges, short = self._hints.holds == "edges", len(layout.counts) < layout.width
+        counts, of_edges = layout.counts, self._hints.holds == "edges"
+        short = len(counts) < layout.width
+        if short and counts[:2] == [0, 1]:
+            raise InputError(
+                f"{row} is one field short, as pandas writes a header above its index. Add --{flag}."
+            )
         ends = {value for own in layout.sample[1:] for value in own[: 2 if layout.width == 2 else 1]}
-        nodes_then_edges = others in layout.counts[1:] and len(ends) <= layout.counts[0] <= 4 * others
-        if (short and others in layout.counts) or (of_edges and others > 2 and nodes_then_edges):
+        pairs = [counts[::-1], counts] if len(counts) == 2 else [(counts[0], own) for own in counts[1:3]]
+        counts_both = any(others == edges and len(ends) <= nodes <= 4 * others for nodes, edges in pairs)
+        if (short and others in counts) or (of_edges and others > 3 and counts_both):
             remedy = f"Skip it with --{flag}"
-            if (
-                of_edges and layout.width == 3 and len(layout.counts) == 1
-            ):  # as in files of head, tail and relation
+            if of_edges and layout.width == 3 and len(counts) == 1:  # as in files of head, tail and relation
                 remedy += " --weight none, or with --header alone if the third column holds weights"
             keep = "" if short else f" If it is an edge, add --no-{flag}."
             raise InputError(f"{row} counts the {others:,} rows below it. {remedy}.{keep}")
@@ -235,7 +240,7 @@ def _whole_rows(stream: io.TextIOWrapper, file: Location, before: str, layout: L
         parts.append(stream.read(_CHUNK_CHARACTERS - len(parts[0])))
     parts.append(_line(stream, file))
     quotes = sum(part.count('"') for part in [before, *parts] if '"' in part) if layout.quoted else 0
-    for line in itertools.islice(iter(stream.readline, ""), 10_000 if quotes % 2 else 0):
+    for line in islice(iter(stream.readline, ""), 10_000 if quotes % 2 else 0):
         parts.append(line)
         if line.count('"') % 2:
             break

@@ -13,7 +13,6 @@ from sparkwalk.errors import InputError, MissingFileError
 from sparkwalk.inputs.kinds import Held, Source, is_graph_frame, is_path, is_spark_frame, library_of
 from sparkwalk.inputs.networks import declared_settings
 from sparkwalk.inputs.objects import in_node_order
-from sparkwalk.inputs.sources import held_graph
 from sparkwalk.models.table import MODELS
 from sparkwalk.run.inheritance import (
     last_record,
@@ -62,7 +61,7 @@ def request(
     session = _session(
         spark, [edges.vertices if is_graph_frame(edges) else edges, *map(arguments.get, _TABLES)]
     )
-    graph = held_graph(edges)
+    graph = None if edges is None else _held(edges)
     arguments |= _node_tables(graph or edges, arguments)
     frames = {name: own for name in _TABLES if (own := arguments.get(name)) is not None and not is_path(own)}
     changes = collect(_read_config(config), str(config), set or {}, arguments | dict.fromkeys(frames, FRAME))
@@ -95,6 +94,12 @@ def request(
         reasons = {f"{SETTINGS[key].flag} {wishes[key]}": reason for key, reason in lapsed.items()}
         run.report(StageReport("lapsed", False, 0, reasons, 0))
     return Request(run, given, recorded | changes, list(changes), flags, record, found)
+
+
+def _held(edges: Source) -> Held | None:
+    from sparkwalk.inputs.sources import held_graph  # the readers import Numba, which a look-up does without
+
+    return held_graph(edges)
 
 
 def _node_tables(graph: Any, arguments: dict[str, Any]) -> dict[str, Any]:
