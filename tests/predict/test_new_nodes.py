@@ -70,3 +70,11 @@ def test_only_the_sources_of_new_edges_are_served(tmp_path, out, kind):
     new = write_edges(tmp_path / "new.csv", [(900, 200), (900, 203), (3, 901)])
     sparkwalk.predict_links(out, tmp_path / "links", k=3, new=new)
     assert pd.read_parquet(tmp_path / "links")["source"].tolist() == [900] * 3
+
+
+def test_a_node_that_had_features_and_no_edge_is_offered_neither_itself_nor_its_new_neighbours(
+    words, tmp_path, out
+):
+    sparkwalk.embed(write_edges(tmp_path / "old.csv", OLD), out, model="gevi-v2", features=words, **QUICK)
+    links = sparkwalk.predict_links(out, tmp_path / "links", k=500, new=pd.DataFrame([(280, 1), (280, 283)]))
+    assert set(links[links["source"] == 280]["target"]) == set(range(330)) - {1, 280, 283}

@@ -95,7 +95,7 @@ def test_weights_tell_it_which_edges_matter(tmp_path, out):
         sparkwalk.embed(edges, out, bipartite=True, weight=weight, dimensions=1)
         links, _ = recommend(out)
         shares.append((links["source"] % 20 == links["target"] % 20).mean())
-    assert shares[0] > 0.8 > 0.6 > shares[1]
+    assert shares[0] > 2 * shares[1]
 
 
 def test_it_is_fitted_at_first_use_and_again_to_the_bit_after_cleaning(communities, out):

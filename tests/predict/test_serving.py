@@ -71,6 +71,19 @@ def test_each_source_gets_k_of_the_targets_in_the_same_order(model, links, score
     assert both.groupby("source")["score_y"].is_monotonic_decreasing.all()
 
 
+def test_ids_with_spaces_come_from_a_file_a_list_or_a_frame(tmp_path, out, links):
+    edges = [(f"node no {one}", f"node no {other}") for one, other in nx.karate_club_graph().edges]
+    sparkwalk.embed(write_edges(tmp_path / "e.csv", edges), out, **QUICK)
+    some = ["node no 3", "node no 20"]
+    expected = links(out, sources=some)
+    assert set(expected["source"]) == set(some)
+    assert sparkwalk.predict_links(out, tmp_path / "links", sources=pd.DataFrame({"id": some})).equals(
+        expected
+    )
+    sparkwalk.predict_links(out, tmp_path / "links", sources=some)
+    assert pd.read_parquet(tmp_path / "links").equals(expected)
+
+
 def test_unknown_ids_are_counted_and_left_out(model, tmp_path, capsys):
     some = write_edges(tmp_path / "some.csv", [("x", 1), ("y", "nobody"), ("z", 9999), ("w", 8)], "name,ID")
     main(

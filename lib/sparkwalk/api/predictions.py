@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from sparkwalk.api.results import Place, Summary, checked_count, spark_frame
+from sparkwalk.api.results import Place, Summary, checked_count, result_frame
 from sparkwalk.engine.rows import Rows
 from sparkwalk.errors import InputError
 from sparkwalk.graph.listed import Listed, match_ids
@@ -28,9 +28,6 @@ from sparkwalk.store.results import check_replaceable
 from sparkwalk.store.stage import Facts
 from sparkwalk.store.vectors import Vectors
 
-if TYPE_CHECKING:
-    from pyspark.sql import DataFrame
-
 
 def predict_links(
     out: Place,
@@ -43,12 +40,13 @@ def predict_links(
     new: "Source | None" = None,
     explain: bool = False,
     **options: Any,
-) -> "DataFrame":
+) -> Any:
     """Write and give `source, target, score`: each node's `k` best new links (10), or else the given `pairs`.
 
-    `sources` and `targets` are tables with a column `id`: whom to serve, and what may be suggested. `new` has the edges
-    of nodes that the model has not seen, which are then served instead. `explain` adds `because`: up to three nodes
-    through which the pair is joined. The metadata of `score` names what scored them.
+    `sources` and `targets` are lists of ids, or tables with a column `id`: whom to serve, and what may be suggested.
+    `new` has the edges of nodes that the model has not seen, which are then served instead. `explain` adds `because`: up to three nodes
+    through which the pair is joined. The metadata of `score` names what scored them. The rows come as the
+    kind of frame that was given, and otherwise as Spark's.
     """
     lists = {"-k": k, "--sources": sources, "--targets": targets, "--new": new, "--explain": explain or None}
     if pairs is not None and (flags := [flag for flag, value in lists.items() if value is not None]):
@@ -72,10 +70,11 @@ def predict_links(
             scorer = model_scorer(vectors, run.settings.evaluate.score)
             rows, facts = score_pairs(run, vectors, scorer, read_edges(call)), {"score": scorer.name}
         files, schema = write_rows(run, rows, place, "links", **facts), rows.schema
-    return spark_frame(run, lambda spark: spark.read_parquet(files, schema).withMetadata("score", facts))
+    given = next((own for own in (edges, sources, targets) if own is not None), None)
+    return result_frame(run, given, files, schema, {"score": facts})
 
 
-def predict_classes(out: Place, destination: Place, k: int | None = None, **options: Any) -> "DataFrame":
+def predict_classes(out: Place, destination: Place, k: int | None = None, **options: Any) -> Any:
     """Fit on the nodes that have `labels`, and write and give `id, label, probability` for the others.
 
     Each gets its `k` likeliest labels; or by default its best, and any other that is likelier than not.
@@ -87,7 +86,7 @@ def predict_classes(out: Place, destination: Place, k: int | None = None, **opti
         call.require("labels", "Predicting classes")
         rows = likely_labels(call.run, vectors, read_labels(call), None if k is None else checked_count(k))
         files, schema = write_rows(call.run, rows, place, "classes"), rows.schema
-    return spark_frame(call.run, lambda spark: spark.read_parquet(files, schema))
+    return result_frame(call.run, options.get("labels"), files, schema)
 
 
 def encode(edges: Source, out: Place, destination: Place, **options: Any) -> Summary:
@@ -97,7 +96,7 @@ def encode(edges: Source, out: Place, destination: Place, **options: Any) -> Sum
     """
     place = Location.of(destination)
     with _on_published("encode", edges, out, place, "new vectors", options) as (call, vectors):
-        write_rows(call.run, _encoded(call, vectors).rows(), place, "new vectors")
+        write_rows(call.run, _encoded(call, vectors).rows(vectors.graph), place, "new vectors")
     return Summary(call.run.reports)
 
 

@@ -23,7 +23,7 @@ class Hints:
     id_names: Collection[str] = ()
     """Any of these, in the first column, makes a header alone."""
     holds: str = ""
-    """`edges`, `features`, `labels` or `split`, if it is one of those."""
+    """`edges`, `features`, `labels`, `split` or `ids`, if it is one of those."""
     ragged: bool = False
     """Whether each field after the first makes a row with it."""
 
@@ -31,6 +31,8 @@ class Hints:
         # pandas names the columns of a matrix 0, 1, 2 and so on, and may leave its index unnamed.
         counted = len(row) > 2 and row[1:] == list(map(str, range(len(row) - 1)))
         if counted and (not row[0] or (self.id_names and len(row) > 3 and not is_number(row[0]))):
+            return True
+        if self.holds == "ids" and "id" in map(word, row):
             return True
         if len(row) >= 2 and word(row[0]) in self.id_names:
             return True

@@ -17,7 +17,9 @@ from sparkwalk.store.location import Location
 def read_held_out(run: Run, source: Source, edges: EdgeCopy) -> HeldOutCopy:
     """They are laid out as the `edges` were, but need no weights or times. A column `label` is read as weights."""
     given = run.settings.edges
-    table = open_table(run, source, Hints(given.header, given.delimiter, known_names(given) | {"label"}))
+    table = open_table(
+        run, source, Hints(given.header, given.delimiter, known_names(given) | {"label"}, holds="edges")
+    )
     names = [word(name) for name in table.header or []]
 
     def if_present(column: str | None) -> str | None:

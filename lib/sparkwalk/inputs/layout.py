@@ -17,7 +17,7 @@ from sparkwalk.inputs.fields import (
 )
 from sparkwalk.inputs.header import MAX_TITLES, Hints, find_header, recurs
 from sparkwalk.inputs.quotes import are_plain_text, doubled
-from sparkwalk.inputs.table import ROW_NAMES
+from sparkwalk.inputs.table import ROW_NAMES, word
 
 _NOT_TABLES = {
     "JSON": r'\s*(\[\s*)?\{\s*("[^"]*"\s*:|\n)',
@@ -68,7 +68,8 @@ def sniff(lines: list[str], name: str, hints: Hints, quotes: str | None = None, 
         if not hints.delimiter and re.match(pattern, "".join(texts[:MAX_TITLES]), re.M):
             raise InputError(f"{name} is {form}. Give it as a table: delimited text, Parquet or a DataFrame.")
 
-    delimiter = hints.delimiter or _delimiter(texts, name, hints, least)
+    only_ids = hints.holds == "ids" and word(texts[0]) == "id"  # which may have spaces
+    delimiter = "," if only_ids else hints.delimiter or _delimiter(texts, name, hints, least)
     if not quotes and delimiter == "\t" and are_plain_text(texts):
         quotes = "none"
     fields = {number: all_fields(text, delimiter, quotes != "none") for number, text in zip(filled, texts)}

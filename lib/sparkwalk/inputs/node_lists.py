@@ -21,7 +21,9 @@ from sparkwalk.store.parts import write_part
 
 def read_ids(run: Run, source: Source, flag: str, side: str | None) -> IdCopy:
     """From its column `id`. In a bipartite graph they are of that `side`, unless the table has a column `side`."""
-    table = open_table(run, source, Hints(True, None, ID_NAMES, "", ID_NAMES))
+    if isinstance(source, list | tuple | set | range):
+        source = pa.array([str(own) for own in source], pa.string())
+    table = open_table(run, source, Hints(True, None, ID_NAMES, "", ID_NAMES, "ids"))
     names = [word(name) for name in table.header or []]
     if names.count("id") != 1:
         raise InputError(f"{table.name} has {describe(table)}. {flag} needs a column named id.")

@@ -56,7 +56,9 @@ class TextTable:
         self.name, self._root, self._encoding, self._hints = name, root, text.encoding, hints
         self._first, lines = _first_lines(files, text.encoding)
         folders = folder_values(root, self._first)
-        least = 1 if any(not _BATCHES.search(word(column)) for column in folders) else 2
+        least = (
+            1 if hints.holds == "ids" or any(not _BATCHES.search(word(column)) for column in folders) else 2
+        )
         self._layout = layout = sniff(lines, str(self._first), hints, text.quotes, least)
         self._top, self.first_line = set(lines[: layout.start]), lines[0]
 

@@ -95,7 +95,7 @@ def _asking(
     if isinstance(sources, Encoded):
 
         def new(group: int) -> _Asked | None:
-            keys, nodes = sources.read(group, asking=True)
+            keys, nodes = sources.read(graph, group, asking=True)
             return (keys, _new_queries(nodes, scorer.of_vectors)) if len(keys) else None
 
         return (
@@ -119,7 +119,9 @@ def _asking(
 
 def _new_queries(nodes: NewNodes, as_rows: Callable[[np.ndarray], np.ndarray] | None) -> Queries:
     assert as_rows
-    return Queries.of(nodes.edges, np.arange(len(nodes.vectors)), as_rows(nodes.vectors))._replace(new=nodes)
+    return Queries.of(nodes.all_edges, np.arange(len(nodes.vectors)), as_rows(nodes.vectors))._replace(
+        new=nodes
+    )
 
 
 def _explainer(

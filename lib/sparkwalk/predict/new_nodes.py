@@ -40,8 +40,10 @@ _ROWS_PER_GROUP = 2**17
 
 class NewNodes(NamedTuple):
     edges: Adjacency
-    """To the nodes that the model knows."""
+    """To the nodes that have an edge in the model's graph."""
     vectors: np.ndarray
+    all_edges: Adjacency
+    """Also to those that have none. A new node may be one of those itself, and then has its number here."""
 
 
 @dataclass(frozen=True)
@@ -62,20 +64,22 @@ class Encoded(Stage):
     def ids(self) -> Ids:
         return Ids.stored(self.id_type, self.own_type)
 
-    def read(self, group: int, asking: bool = False) -> tuple[pa.Array, NewNodes]:
+    def read(self, graph: Graph, group: int, asking: bool = False) -> tuple[pa.Array, NewNodes]:
         """With `asking`, only the embedded nodes that can be the source of a link."""
         nodes, entries = (read_part(self.file(kind, group)) for kind in ("nodes", "edges"))
         vectors, degree = read_matrix(self.file("vectors", group)), to_array(nodes["degree"])
         kept = (to_array(nodes["source"]) & vectors.any(axis=1)) | (not asking)
         columns = map(to_array, entries.filter(np.repeat(kept, degree)).columns)
-        edges = Adjacency(np.full(kept.sum(), NONE, np.int32), degree[kept], *columns)
-        return nodes["id"].filter(kept).combine_chunks(), NewNodes(edges, vectors[kept])
+        edges = Adjacency(to_array(nodes["node"])[kept], degree[kept], *columns)
+        return nodes["id"].filter(kept).combine_chunks(), NewNodes(
+            _to_linked(edges, graph), vectors[kept], edges
+        )
 
-    def rows(self) -> Rows:
+    def rows(self, graph: Graph) -> Rows:
         """`id, vector, trained`."""
 
         def columns(group: int) -> Iterator[dict[str, object]]:
-            keys, (_, vectors) = self.read(group)
+            keys, (_, vectors, _) = self.read(graph, group)
             yield self.ids.columns(keys) | {"vector": from_matrix(vectors), "trained": vectors.any(axis=1)}
 
         schema = pa.schema([*self.ids.fields(), ("vector", VECTOR), ("trained", pa.bool_())])
@@ -106,17 +110,19 @@ def encode_new(run: Run, vectors: Vectors, edges: EdgeCopy, features: FeatureCop
             own = _adjacency(arcs.append_column("row", pa.array(row)), len(keys), graph, weighted)
             if features:
                 given = matched_rows(arcs["vector"].take(np.unique(row, return_index=True)[1]), width)[0]
-            matrix = encoder(vectors, Arrivals(own, weighted, given)).astype(np.float32)
+            matrix = encoder(vectors, Arrivals(_to_linked(own, graph), weighted, given)).astype(np.float32)
             source = (np.bincount(row, to_array(arcs["outward"])) > 0) | (
                 not (graph.directed or graph.bipartite)
             )
             files = {
-                "nodes": write_part(folder, "nodes", [{"id": keys, "degree": own.degree, "source": source}]),
+                "nodes": write_part(
+                    folder, "nodes", [{"id": keys, "node": own.nodes, "degree": own.degree, "source": source}]
+                ),
                 "edges": write_part(folder, "edges", [dict(list(own._asdict().items())[2:])]),
                 "vectors": write_matrix(folder, "vectors", matrix),
             }
             # A row between two new nodes has an arc for each.
-            rows = np.where(pc.is_valid(arcs["node"]), 1, 0.5) @ (to_array(arcs["weight"]) > 0)
+            rows = np.where(_is_linked(arcs["node"], graph), 1, 0.5) @ (to_array(arcs["weight"]) > 0)
             return _Group(files, len(keys), int((~matrix.any(axis=1)).sum()), float(rows))
 
         arcs, groups = _arcs_of_new_nodes(run, graph, edges), 1 + edges.rows // _ROWS_PER_GROUP
@@ -141,18 +147,17 @@ def _arcs_of_new_nodes(run: Run, graph: Graph, edges: EdgeCopy) -> Rows:
     def arcs(tables: Tables) -> Iterator[dict[str, object]]:
         for table in tables:
             for end, other in (("source", "target"), ("target", "source")):
-                own = table.filter(pc.is_null(table[f"{end}_node"]))
+                own = table.filter(~_is_linked(table[f"{end}_node"], graph))
                 ends = {
                     "id": own[end],
                     "text": as_text(own[end].combine_chunks()),
+                    "itself": own[f"{end}_node"],
                     "node": own[f"{other}_node"],
                 }
                 yield ends | {"weight": own["weight"], "outward": np.full(len(own), end == "source")}
 
-    ends = {"id": edges.ids.key_type, "text": pa.string(), "node": pa.int32()}
-    rows = with_numbers(
-        run, graph, copied_rows(edges), linked=True, source_node="source", target_node="target"
-    )
+    ends = {"id": edges.ids.key_type, "text": pa.string(), "itself": pa.int32(), "node": pa.int32()}
+    rows = with_numbers(run, graph, copied_rows(edges), source_node="source", target_node="target")
     return rows.stream(arcs, pa.schema(ends | {"weight": pa.float64(), "outward": pa.bool_()}))
 
 
@@ -170,6 +175,8 @@ def _reduced(run: Run, vectors: Vectors, features: FeatureCopy, width: int) -> R
 
 def _adjacency(arcs: pa.Table, count: int, graph: Graph, weighted: bool) -> Adjacency:
     """Repeated rows are added in ascending order, as in partitioning."""
+    nodes = np.empty(count, np.int32)
+    nodes[to_array(arcs["row"])] = arcs["itself"].fill_null(NONE)
     arcs = arcs.select(["row", "node", "weight", "outward"])
     arcs = arcs.filter(pc.and_(pc.greater(arcs["weight"], 0), pc.is_valid(arcs["node"]))).sort_by("weight")
     row, node, weight, outward = map(to_array, arcs.columns)
@@ -178,8 +185,18 @@ def _adjacency(arcs: pa.Table, count: int, graph: Graph, weighted: bool) -> Adja
         np.bincount(index, weight * (way | (not graph.directed)), len(pairs)) for way in (outward, ~outward)
     )
     return Adjacency(
-        np.full(count, NONE, np.int32),
+        nodes,
         np.bincount(pairs >> 32, minlength=count).astype(np.int32),
         pairs.astype(np.int32),
         *(own.astype(float) if weighted else (own > 0).astype(float) for own in sums),
     )
+
+
+def _is_linked(numbers: pa.ChunkedArray, graph: Graph) -> np.ndarray:
+    return to_array(numbers.fill_null(graph.linked)) < graph.linked
+
+
+def _to_linked(edges: Adjacency, graph: Graph) -> Adjacency:
+    kept = edges.neighbour < graph.linked
+    degree = np.bincount(edges.rows[kept], minlength=len(edges.nodes)).astype(np.int32)
+    return Adjacency(edges.nodes, degree, edges.neighbour[kept], edges.weight[kept], edges.weight_in[kept])

@@ -20,7 +20,7 @@ Arcs = tuple[np.ndarray, np.ndarray]
 
 class Queries(NamedTuple):
     nodes: np.ndarray
-    """`NONE` for those that are `new`."""
+    """`NONE` for those that the graph lacks."""
     rows: Any
     """The scorer's."""
     spans: np.ndarray
