@@ -147,6 +147,22 @@ def test_a_function_gives_back_the_kind_of_frame_that_it_was_given(out, make, ki
     assert sparkwalk.similar(out, [3, 5], k=2)["neighbour"].tolist() == nearest
 
 
+def test_pairs_in_any_form_get_the_same_scores(tmp_path, out):
+    sparkwalk.publish(FRAME, out, **QUICK)
+    pairs = pd.DataFrame({"src": [0, 4], "dst": [9, 5]})
+    forms = [
+        write_edges(tmp_path / "p.csv", pairs.to_numpy()),
+        pairs,
+        pl.from_pandas(pairs),
+        sparse.coo_array(([1, 1], pairs.to_numpy().T), (NODES, NODES)),
+    ]
+    scores = []
+    for form in forms:
+        sparkwalk.predict_links(out, tmp_path / "scores", pairs=form)
+        scores.append(pq.read_table(tmp_path / "scores").sort_by("source").to_pylist())
+    assert [len(scores[0]), *scores[1:]] == [2, *[scores[0]] * 3]
+
+
 def test_tables_in_memory_serve_a_run_on_spark(spark, tmp_path, out):
     vectors = sparkwalk.embed(FRAME, out, model="gevi-v1", features=FEATURES, **QUICK)
     mixed = spark.createDataFrame(FRAME.astype({"dst": float}))

@@ -73,6 +73,7 @@ def saved(tmp_path, content):
         ('src,dst\n"a \\"b\\", c\\\\",d\\e\n', "--quotes backslash", both_ways({('a "b", c\\', "d\\e"): 1})),
         ('src\tdst\n"5\\" disk"\tb\n', "--quotes backslash", both_ways({('5" disk', "b"): 1})),
         ('src\tdst\n"5\\" disk"\tb\n', "--quotes none", both_ways({('"5\\" disk"', "b"): 1})),
+        ('src,dst\n"a\\\\b,",c\n', "", both_ways({("a\\\\b,", "c"): 1})),
         ('src,dst\n"C:\\","a ""b"""\n', "", both_ways({("C:\\", 'a "b"'): 1})),
         ('a:b::"c::d"\ne::a:b\n', "--delimiter ::", both_ways({("a:b", "c::d"): 1, ("e", "a:b"): 1})),
         (
@@ -129,6 +130,11 @@ def saved(tmp_path, content):
             both_ways({("source:x", "target:x"): 3}),
         ),
         (":END_ID(A),:START_ID(A),:TYPE\nelk,fox,T\nfox,gnu,T\ngnu,elk,T\n", "", WORDS),
+        (
+            {"part-00000-1f-c000.csv": 'src,dst\n"a\\\\b,",c\n'},
+            "--quotes backslash",
+            both_ways({("a\\b,", "c"): 1}),
+        ),
         # Folders that hold a column
         (
             {"src=1/a.csv": "2,5\n", "src=2/a.csv": "3,6\n"},

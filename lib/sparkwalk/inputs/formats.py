@@ -33,6 +33,7 @@ _SUFFIXES = {
 _STORED = {"Parquet": rb"PAR1", "ORC": rb"ORC(?s:.*)[\0-\x08]", "Feather": rb"ARROW1\0\0"}
 """How they begin on disk, whatever their name."""
 _ATTRIBUTES = r"([ \t,;|])\{('.*)?\}\r?$"
+_TWO_FIELDS = "|".join(rf"[^{{\n{mark}]+[{mark}][^{{\n{mark}]+(?=[{mark}])" for mark in "\t,;|")
 _SIGNATURES = {
     NPY: rb"\x93NUMPY",
     ARROW_STREAM: rb"\xff\xff\xff\xff",
@@ -40,7 +41,7 @@ _SIGNATURES = {
     GRAPHML: rb"\s*(<[?!][^>]*>\s*)*<graphml\b",
     GEXF: rb"\s*(<[?!][^>]*>\s*)*<gexf\b",
     GML: rb"(.*\n){0,3}graph\s*\[\s*\n",
-    EDGE_LIST: rb"(#.*\n)*[^{\n]+[ \t,;|][^{\n]+" + _ATTRIBUTES.encode(),
+    EDGE_LIST: rf"(#.*\n)*(?=.*\{{)([^{{\n]+ [^{{\n]+(?= )|{_TWO_FIELDS}){_ATTRIBUTES}".encode(),
 }
 _REFUSED = {
     "a zip archive or an Excel workbook": rb"PK\x03\x04",

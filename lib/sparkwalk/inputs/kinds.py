@@ -25,6 +25,8 @@ class Held:
     """Whether its ids were text, and so may be numbers."""
     says_direction: bool = True
     """NetworkX's lists do not. Their rows are read as those of any table."""
+    lone_nodes: bool = True
+    """Whether those with no edge count, as they do not among pairs to be scored."""
     row_ids: list[Any] | None = None
     """Of an array whose rows follow a graph's nodes."""
 

@@ -47,7 +47,7 @@ def network_table(source: Held, settings: EdgeSettings, directed: bool) -> Netwo
     if directed and one_way is False:
         back = rows.select([1, 0, *range(2, rows.num_columns)]).rename_columns(rows.column_names)
         rows = pa.concat_tables([rows, back.filter(np.asarray(rows[0]) != np.asarray(rows[1]))])
-    return NetworkTable(source, rows, lone, one_way)
+    return NetworkTable(source, rows, lone if source.lone_nodes else [], one_way)
 
 
 def node_rows(source: Held) -> pa.Table:

@@ -5,6 +5,8 @@ from itertools import pairwise
 
 from sparkwalk.errors import InputError
 
+_SPARK_PART = re.compile(r"/part-\d+-[^/]+[.-]c\d+\.csv[.\w]*$")
+
 
 def doubled(text: str, delimiters: str, quotes: str | None, place: str) -> str:
     """`quotes` is the user's word on them. Without one, a value that only backslashes explain is an error."""
@@ -13,12 +15,13 @@ def doubled(text: str, delimiters: str, quotes: str | None, place: str) -> str:
     inner = rf"[^\n{re.escape(delimiters)}]"
     if quotes:
         return re.sub(rf'(?<!{inner})"(?:[^"\\]|\\.|"")*"', _unescaped, text, flags=re.S)
-    if '\\"' in text and (
-        value := re.search(rf'(?<!{inner})"(?:[^"\\\n]|\\[^"])*\\"(?:[^"\\\n]|\\.)*"(?!{inner})', text)
-    ):
+    # Elsewhere than in Spark's own files, two backslashes are more likely to be just that.
+    escape = r'\\["\\]' if _SPARK_PART.search(place) else r'\\"'
+    pattern = rf'(?<!{inner})"(?:[^"\\\n]|\\[^"])*{escape}(?:[^"\\\n]|\\.)*"(?!{inner})'
+    if re.search(escape, text) and (value := re.search(pattern, text)):
         raise InputError(
-            f"{place} has the value {value[0][:80]}, with a backslash before a quotation mark, as Spark and R write "
-            "it. Add --quotes backslash; or --quotes none if its quotation marks are plain text."
+            f"{place} has the value {value[0][:80]}, in which a backslash escapes, as Spark and R write it. "
+            "Add --quotes backslash; or --quotes doubled or --quotes none if the backslash is plain text."
         )
     return text
 

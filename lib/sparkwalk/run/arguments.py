@@ -70,6 +70,8 @@ def request(
     ]
     if graph and trains:  # recorded as if they were given, so that later commands agree
         changes |= declared_settings(graph, changes)
+    elif graph:
+        graph = replace(graph, lone_nodes=False)
     given = ({} if edges is None else {"edges": graph or edges}) | _given_tables(changes, frames)
 
     folder = RunFolder(Location.of(str(out)))
