@@ -5,7 +5,7 @@ from functools import cache
 from importlib import resources
 from typing import Any
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 
 @cache

@@ -44,9 +44,9 @@ def predict_links(
     """Write and give `source, target, score`: each node's `k` best new links (10), or else the given `pairs`.
 
     `sources` and `targets` are lists of ids, or tables with a column `id`: whom to serve, and what may be suggested.
-    `new` has the edges of nodes that the model has not seen, which are then served instead. `explain` adds `because`: up to three nodes
-    through which the pair is joined. The metadata of `score` names what scored them. The rows come as the
-    kind of frame that was given, and otherwise as Spark's.
+    `new` has the edges of nodes that the model has not seen, which are then served instead. `explain` adds `because`:
+    up to three nodes through which the pair is joined. The metadata of `score` names what scored them. The rows come
+    as the kind of frame that was given, and otherwise as Spark's.
     """
     lists = {"-k": k, "--sources": sources, "--targets": targets, "--new": new, "--explain": explain or None}
     if pairs is not None and (flags := [flag for flag, value in lists.items() if value is not None]):

@@ -22,9 +22,9 @@ UNIT = 127
 """The length of a node's vector."""
 
 FIRST_STEPS = 512
-MIDDLES = 256
+MIDDLES = 512
 """A third step is taken only from so many nodes: those that are most like the first."""
-_TWO_STEP_WORK, _THREE_STEP_WORK = 2**15, 3 * 2**13
+_TWO_STEP_WORK, _THREE_STEP_WORK = 2**15, 5 * 2**13
 _LONGEST_SECOND, _LONGEST_THIRD = 1024, 256
 _MOST_MARKS = 4
 _MARK = np.float32(1 / 255)
@@ -222,14 +222,20 @@ def three_steps(graph: Lists, own: Lists, row: int, itself: int, reach: Reach, c
         node, overlap, allocated = reach.node[place], reach.strength[place], sums[place, RESOURCE_ALLOCATION]
         degree = degree_of(graph, node)
         root = np.float32(1) / np.sqrt(np.float32(degree))
+        likeness = np.exp(np.float32(5) * cosine(own.vectors, row, graph.vectors, node))
         terms[0, WALK] = allocated * root * root
         terms[0, 1] = overlap
         terms[0, SHARP] = overlap**2
         terms[0, 3] = (allocated * root) ** 2
         terms[0, PATHS] = sums[place, COMMON_NEIGHBOURS]
         terms[0, 5] = 1
-        terms[0, 6] = overlap * np.exp(np.float32(5) * cosine(own.vectors, row, graph.vectors, node))
+        terms[0, 6] = overlap * likeness
         terms[0, 7] = overlap**4
+        if own.marks.shape[1] <= 2:  # these places are free
+            terms[0, 12] = overlap * (sums[place, COMMON_NEIGHBOURS] - 1)
+            terms[0, 13] = overlap**2 * root
+            terms[0, 14] = likeness**2
+            terms[0, 15] = sums[place, SALTON] ** 2
         for mark in range(own.marks.shape[1]):  # by the first edge, and by all three
             terms[0, 8 + 2 * mark] = sums[place, 4 + 3 * mark] * root
             terms[1 + mark, 9 + 2 * mark] = sums[place, 6 + 3 * mark] * root * _MARK

@@ -25,7 +25,7 @@ from sparkwalk.kernels.paths import (
 )
 from sparkwalk.kernels.rows import LANES, add_scaled, load, products, store, total, zeros_like
 
-BY_TWO_STEPS, BY_THREE_STEPS, POPULAR, NEAREST, REVERSED = 96, 128, 48, 32, 64
+BY_TWO_STEPS, BY_THREE_STEPS, POPULAR, NEAREST, REVERSED = 96, 160, 48, 32, 64
 """The most candidates of each origin. `REVERSED` ones have an arc to the node, and none from it."""
 HIDDEN_UNITS = 2 * LANES
 
@@ -33,10 +33,10 @@ _SUMS = 2 * LANES
 _SCALES = (COMMON_NEIGHBOURS, RESOURCE_ALLOCATION, LANES + WALK, LANES + SHARP, LANES + PATHS)
 THREE_STEPS = LANES + WALK
 COSINE = _SUMS + len(_SCALES)
-TRAITS = COSINE + 4
+TRAITS = COSINE + 6
 """The features are: the root of each path sum, as a share of its highest among the candidates; the logarithms of some
-of those highest; the cosine with the node, and the mean and highest with its neighbours; whether the reverse arc
-exists; and from here on the candidate's traits, and then the node's."""
+of those highest; the cosine with the node; of those with its neighbours the mean, the highest, and two power means of
+the positive ones; whether the reverse arc exists; and from here on the candidate's traits, and then the node's."""
 
 _COMPARED = 2 * LANES
 """A candidate's vector meets so many at once: the node's, and some of its neighbours'."""
@@ -157,13 +157,17 @@ def _compare(vector: np.ndarray, columns: np.ndarray, compared: int, features: n
     if last & 1:
         even = add_scaled(even, np.float32(vector[last - 1]), load(columns, last - 1, _UNITS))
     store(columns, last, add_scaled(even, np.float32(1), odd))
-    cosines, mean, highest = columns[last], np.float32(0), np.float32(-1)
+    cosines, highest = columns[last], np.float32(-1)
+    plain = squares = eighths = np.float32(0)
     for index in range(1, 1 + compared):
-        mean, highest = mean + cosines[index], max(highest, cosines[index])
-    features[COSINE], features[COSINE + 1], features[COSINE + 2] = (
-        cosines[0],
-        mean / np.float32(compared),
-        highest,
+        square = max(cosines[index], np.float32(1e-3)) ** 2
+        plain, squares, eighths = plain + cosines[index], squares + square, eighths + square**4
+        highest = max(highest, cosines[index])
+    each = np.float32(1 / compared)
+    features[COSINE], features[COSINE + 1], features[COSINE + 2] = cosines[0], each * plain, highest
+    features[COSINE + 3], features[COSINE + 4] = (
+        np.sqrt(each * squares),
+        np.sqrt(np.sqrt(np.sqrt(each * eighths))),
     )
 
 
@@ -222,7 +226,7 @@ def describe(
             for scale in range(len(scales)):
                 features[_SUMS + scale] = scales[scale]
             _compare(graph.vectors[node], columns, compared, features)
-            features[COSINE + 3] = reach.flags[place] & _REVERSE > 0
+            features[TRAITS - 1] = reach.flags[place] & _REVERSE > 0
             for trait in range(width):
                 features[TRAITS + trait] = traits[node, trait]
                 features[TRAITS + width + trait] = asking.traits[row, trait]

@@ -18,10 +18,10 @@ from sparkwalk.store.parts import read_arrays, write_arrays
 
 RIVALS = 15
 
-_MOST_GROUPS = 24_000
+_MOST_GROUPS = 32_000
 _MOST_COPIES = 4
 _MOST_FOR_A_NODE = 16
-_MOST_QUERIES = 10_000
+_MOST_QUERIES = 16_000
 _QUERIES_PER_TASK = 2500
 
 

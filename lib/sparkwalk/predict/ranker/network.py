@@ -22,8 +22,8 @@ PLAIN = {
 """Scores that need no learning, each with its feature."""
 
 _BATCH = 128
-_EDGES_PER_STEP = 10
-_FEWEST_STEPS, _MOST_STEPS = 150, 1500
+_EDGES_PER_STEP = 8
+_FEWEST_STEPS, _MOST_STEPS = 150, 2500
 _RATE = 0.02
 _DECAY = 300
 """Divided by the number of edges."""
