@@ -69,8 +69,8 @@ $(VENV)/ivy/.ready: $(VENV)/.spark
 	.venv-peers/bin/python -m pip install --quiet pecanpy==2.0.9 ensmallen==0.8.100 'numpy<2'
 	touch $@
 
-# pycleora and ProNE run on the newest NumPy, for its BLAS.
+# pycleora, ProNE and implicit run on the newest NumPy, for its BLAS.
 .venv-race/.ready:
 	$(PYTHON) -m venv $(@D)
-	$(@D)/bin/python -m pip install --quiet pycleora==3.2.1 nodevectors==0.1.23
+	$(@D)/bin/python -m pip install --quiet pycleora==3.2.1 nodevectors==0.1.23 implicit==0.7.3 pandas pyarrow
 	touch $@

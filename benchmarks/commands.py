@@ -36,7 +36,7 @@ def embed(method: str, edges: Path, folder: Path, seed: int) -> tuple[Measured, 
         command = ["embed", edges, folder / "out", "--seed", seed, *FLAGS[method]]
         return measure(sys.executable, "-m", "sparkwalk", *command), folder / "out"
     module, file = f"benchmarks.peers.{PEER_MODULES[method]}", folder / "vectors.npz"
-    return measure(*_peers_python(), "-m", module, edges, file, seed), file
+    return measure(*peers_python(), "-m", module, edges, file, seed), file
 
 
 @cache
@@ -49,7 +49,7 @@ def warm_up(method: str) -> None:
 
 
 @cache
-def _peers_python() -> list[object]:
+def peers_python() -> list[object]:
     subprocess.run(["make", "--silent", ".venv-race/.ready"], check=True, cwd=ROOT)
     processor = Path("/proc/cpuinfo")
     flags = processor.read_text().split() if processor.exists() else []
