@@ -2,6 +2,7 @@
 
 import argparse
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -43,7 +44,7 @@ def trial(name: str, model: str, seed: int, folder: Path) -> list[float]:
     served = arriving["source"][arriving["target"].isin(known)].unique()
     true = pairs[hidden & pairs["source"].isin(served) & pairs["target"].isin(known)]
 
-    features = {} if model == "skipgram" else {"features": dataset.features}
+    features: dict[str, Any] = {} if model == "skipgram" else {"features": dataset.features}
     full, part = (
         sparkwalk.embed(edges, folder / out, model=model, seed=seed, **features)
         for edges, out in ((pairs[~hidden], "full"), (pairs[old], "part"))

@@ -152,7 +152,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help=f"Any of {', '.join(parts)}.")
     for name in parser.parse_args().parts:
-        replace_section("recommendations", name, parts[name]())  # type: ignore[operator]
+        replace_section("recommendations", name, parts[name]())
 
 
 if __name__ == "__main__":

@@ -153,12 +153,19 @@ def sdne() -> str:
 
 
 def links() -> str:
-    command = ["predict", "links", FOLDER / "run-1000000", FOLDER / "links", "--json"]
-    shutil.rmtree(FOLDER / "run-1000000" / "stages" / "index", ignore_errors=True)
-    taken = measure(sys.executable, "-m", "sparkwalk", *command, "--master", MASTER)
-    reports = json.loads(taken.output)["stages"]
-    times = ", ".join(f"{report['stage']} {report['seconds']:.0f} s" for report in reports)
-    return f"predict links: {taken.seconds:.0f} s ({times}), {taken.peak_gb:.1f} GB, {reports[-1]['facts']}"
+    """On each engine, with the ranker's fit."""
+    out, rows = FOLDER / "run-1000000", []
+    sparkwalk.publish(power_law(FOLDER, 10**6)[0], out)
+    for engine, flags in (("in process", []), ("on Spark", ["--master", MASTER])):
+        sparkwalk.clean(out)
+        command = ["predict", "links", out, FOLDER / "links", "--json", *flags]
+        taken = measure(sys.executable, "-m", "sparkwalk", *command)
+        seconds = {report["stage"]: report["seconds"] for report in json.loads(taken.output)["stages"]}
+        rows.append([engine, f"{taken.seconds:.0f}", f"{seconds['ranker']:.0f}", f"{taken.peak_gb:.1f}"])
+        print(*rows[-1], file=sys.stderr, flush=True)
+    return markdown(
+        ["`predict links`, a million nodes", "seconds", "of which to fit", "peak memory (GB)"], rows
+    )
 
 
 def main() -> None:
@@ -166,7 +173,7 @@ def main() -> None:
     parser.add_argument(
         "parts",
         nargs="+",
-        help="NODES or NODESxDIMENSIONS, `100m`, `caps` (after `100m`), `links` (after 1000000), `workers` or `sdne`.",
+        help="NODES or NODESxDIMENSIONS, `100m`, `caps` (after `100m`), `links`, `workers` or `sdne`.",
     )
     parts = [part for name in parser.parse_args().parts for part in (LARGEST if name == "100m" else [name])]
     if len(parts) > 1:

@@ -29,3 +29,8 @@ _FEWEST_FOR_ROUNDS, _FEWEST_FOR_ONE = 300, 20_000
 def inner_rounds(edges: int) -> int:
     """A small graph is split several times, unless it is too small to learn from anyway."""
     return 1 if edges < _FEWEST_FOR_ROUNDS else min(_MOST_ROUNDS, -(-_FEWEST_FOR_ONE // edges))
+
+
+def class_repeats(learns_labels: bool) -> int:
+    """By default. A model that learns from the labels is trained anew for each."""
+    return 5 if learns_labels else 10

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from sparkwalk.engine.run import Run
 from sparkwalk.errors import InputError
+from sparkwalk.evaluate.bounds import class_repeats
 from sparkwalk.evaluate.classes import Split, by_ratio, score_classes, split
 from sparkwalk.evaluate.costs import uses_ranker
 from sparkwalk.evaluate.holdout import Holdout, hold_out
@@ -82,7 +83,7 @@ def evaluate_classes(run: Run, inputs: Inputs, learn: Learn) -> Evaluation:
     settings, (labels, data) = run.settings, _labels_to_score(run, inputs)
     learns_labels = MODELS[settings.train.model].labels
     ratios = settings.evaluate.train_ratio or ((0.8,) if learns_labels else (0.1, 0.5))
-    repeats = settings.evaluate.repeats or (5 if learns_labels else 10)
+    repeats = settings.evaluate.repeats or class_repeats(learns_labels)
     splits = [
         split(labels.labelled, ratio, settings.run.seed, repeat)
         for repeat in range(repeats)

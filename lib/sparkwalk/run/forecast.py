@@ -20,11 +20,13 @@ from sparkwalk.walks.costs import sample_cost, walk_cost, walk_parts
 
 STAGES = ("partition", "walk", "sample", "train", "publish")
 """Those that a command can stop after."""
-_FORECAST = (*STAGES[:3], "start", *STAGES[3:])
+_FORECAST = (*STAGES[:3], "features", "start", *STAGES[3:])
 
 _KEY_BYTES = 64
 """For each node, in a join."""
 _COPIED_PER_SECOND = 5e8
+_FEATURE_SECONDS_PER_NODE, _NODES_PER_PART = 6e-5, 40_000
+"""To weigh, reduce and match about 50 features of each. A forecast does not read them."""
 
 
 def expect(run: Run, edges: EdgeCopy, last: str, evaluation: str | None = None) -> None:
@@ -73,28 +75,28 @@ def _with_evaluation(
     costs: list[Cost], kind: str, size: Size, settings: Settings, resources: Resources
 ) -> list[Cost]:
     """Where edges are hidden, the model is that of the kept ones, which are partitioned again."""
+    from sparkwalk.evaluate.bounds import class_repeats
     from sparkwalk.evaluate.costs import evaluation_costs, ranker_cost, uses_ranker
     from sparkwalk.evaluate.links import HIDDEN_SHARE
 
     *split, score = evaluation_costs(kind, size, settings, resources)
-    times = settings.evaluate.repeats or 1
-    if kind == "classes" and settings.evaluate.split_path:  # each repeat trains with a seed of its own
-        return [
-            cost._replace(seconds=times * cost.seconds, disk=times * cost.disk)
-            if cost.stage != "partition"
-            else cost
-            for cost in (*costs, score)
-        ]
+    learns_labels = MODELS[settings.train.model].labels
+    by_ratio = kind == "classes" and not settings.evaluate.split_path
+    times = settings.evaluate.repeats or (class_repeats(learns_labels) if by_ratio else 1)
+
+    def repeated(own: list[Cost]) -> list[Cost]:
+        return [cost._replace(seconds=times * cost.seconds, disk=times * cost.disk) for cost in own]
+
+    first = [cost for cost in costs if cost.stage == "partition"]
+    if by_ratio and not learns_labels:  # the repeats share one model
+        return [*costs, *repeated([score])]
     if not split:
-        return [*costs, score]
+        return first + repeated([*costs[len(first) :], score])
     hidden = 0 if settings.evaluate.test_path else HIDDEN_SHARE if kind == "links" else settings.evaluate.hide
     kept = size._replace(edges=round(size.edges * (1 - hidden)))
     embedding = stage_costs(kept, settings, resources)[:-1]
     ranker = [ranker_cost(kept, settings, resources, embedding)] if uses_ranker(kind, settings) else []
-    return [cost for cost in costs if cost.stage == "partition"] + [
-        cost._replace(seconds=times * cost.seconds, disk=times * cost.disk)
-        for cost in (*split, *embedding, *ranker, score)
-    ]
+    return first + repeated([*split, *embedding, *ranker, score])
 
 
 def _learning_costs(size: Size, settings: Settings, resources: Resources) -> list[Cost]:
@@ -103,6 +105,11 @@ def _learning_costs(size: Size, settings: Settings, resources: Resources) -> lis
     costs += (
         [walk_cost(size, settings, resources), sample_cost(size, settings, resources)] if model.walk else []
     )
+    if model.features == "reduced":
+        seconds = (
+            size.nodes * _FEATURE_SECONDS_PER_NODE / min(resources.cores, 1 + size.nodes // _NODES_PER_PART)
+        )
+        costs.append(Cost("features", seconds, 0, 3 * size.vector_bytes(settings), ""))
     if model.starts_cold(settings):
         costs.append(start_cost(size, settings, resources))
     return [*costs, model.cost(size, settings, resources)]
