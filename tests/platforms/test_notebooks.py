@@ -16,8 +16,8 @@ CLAIMS = {
     ),
     "choosing_a_walk": lambda names: names["comparison"].results[names["best"]]["auc"]["hadamard"] > 0.6,
     "recommendations": lambda names: (
-        names["ranking"]["recall_at"]["10"]
-        > 2 * names["ranking"]["baselines"]["popularity"]["recall_at"]["10"]
+        min(names["recalls"]["sparkwalk"], 3 * names["recalls"]["item-kNN"])
+        > 2 * names["recalls"]["popularity"]
     ),
 }
 
