@@ -69,3 +69,13 @@ def test_without_the_jar_or_the_package_it_says_what_to_install(communities, out
     monkeypatch.setattr(component, "find_spec", lambda name: None)
     with pytest.raises(InputError, match=r"sparkwalk\[graphframes\]"):
         sparkwalk.partition(communities[0], out, largest_component=True)
+
+
+def test_a_column_of_the_vertices_gives_their_types(graph, out):
+    result = sparkwalk.embed(graph, out, source_type="kind", relation_column="how", **QUICK)
+    assert result.vertices.columns == ["id", "age", "kind", "vector", "trained"]
+    assert result.vertices.where("trained").count() == 90
+    table = published(out)
+    assert dict(zip(table["id"].to_pylist(), table["type"].to_pylist())) == {
+        f"n{node}": f"class{node % 3}" for node in range(92)
+    }

@@ -11,7 +11,8 @@ from sparkwalk.errors import InputError
 from sparkwalk.graph.listed import Listed, match_ids
 from sparkwalk.inputs.kinds import Source, is_spark_frame
 from sparkwalk.inputs.node_lists import read_ids
-from sparkwalk.inputs.read import read_features
+from sparkwalk.inputs.read import read_features, read_further
+from sparkwalk.inputs.relations import is_typed
 from sparkwalk.predict.export import sample_rows, walk_rows, write_rows, write_word2vec
 from sparkwalk.predict.links import best_links
 from sparkwalk.predict.new_nodes import Encoded, encode_new
@@ -23,6 +24,9 @@ from sparkwalk.run.pipeline import prepare, samples_of, walking_run, walks_of
 from sparkwalk.run.reading import read_edges, read_inputs, read_labels
 from sparkwalk.run.recommending import link_scorer
 from sparkwalk.run.request import Request
+from sparkwalk.store.copies import EdgeCopy
+from sparkwalk.store.graph import Graph
+from sparkwalk.store.ids import SIDES
 from sparkwalk.store.location import Location
 from sparkwalk.store.results import check_replaceable
 from sparkwalk.store.stage import Facts
@@ -45,8 +49,9 @@ def predict_links(
 
     `sources` and `targets` are lists of ids, or tables with a column `id`: whom to serve, and what may be suggested.
     `new` has the edges of nodes that the model has not seen, which are then served instead. `explain` adds `because`:
-    up to three nodes through which the pair is joined. The metadata of `score` names what scored them. The rows come
-    as the kind of frame that was given, and otherwise as Spark's.
+    up to three nodes through which the pair is joined. The metadata of `score` names what scored them. In a typed
+    graph, `relation` says which links, and the rows also have `source_type` and `target_type`. The rows come as the
+    kind of frame that was given, and otherwise as Spark's.
     """
     lists = {"-k": k, "--sources": sources, "--targets": targets, "--new": new, "--explain": explain or None}
     if pairs is not None and (flags := [flag for flag, value in lists.items() if value is not None]):
@@ -64,11 +69,19 @@ def predict_links(
         run = call.run
         if pairs is None:
             rows, facts = _recommend(
-                call, vectors, checked_count(10 if k is None else k), sources, targets, explain
+                call,
+                replace(vectors, graph=vectors.graph.focused(run.settings.evaluate.relation)),
+                checked_count(10 if k is None else k),
+                sources,
+                targets,
+                explain,
             )
         else:
             scorer = model_scorer(vectors, run.settings.evaluate.score)
-            rows, facts = score_pairs(run, vectors, scorer, read_edges(call)), {"score": scorer.name}
+            rows, facts = (
+                score_pairs(run, vectors, scorer, _given_edges(call, vectors.graph, any_pair=True)),
+                {"score": scorer.name},
+            )
         files, schema = write_rows(run, rows, place, "links", **facts), rows.schema
     given = next((own for own in (edges, sources, targets) if own is not None), None)
     return result_frame(run, given, files, schema, {"score": facts})
@@ -122,7 +135,7 @@ def _recommend(
         if table is None:
             return None
         side = graph.ids.types[graph.end_types[end]] if graph.ids.types else None
-        found = match_ids(run.aside(), graph, read_ids(run.aside(), table, f"--{name}", side))
+        found = match_ids(run.aside(), graph, read_ids(run.aside(), table, f"--{name}", side, graph.ids))
         if not found.known:
             raise InputError(f"The model knows none of the {found.unknown:,} ids of --{name}.")
         counts[f"unknown_{name}"] = found.unknown
@@ -138,8 +151,21 @@ def _recommend(
 
 
 def _encoded(call: Request, vectors: Vectors) -> Encoded:
-    features = read_features(call.run, call.given["features"]) if "features" in call.given else None
-    return encode_new(call.run, vectors, read_edges(call), features)
+    graph, given = vectors.graph, call.given
+    features = read_features(call.run, given["features"], ids=graph.ids) if "features" in given else None
+    return encode_new(call.run, vectors, _given_edges(call, graph), features)
+
+
+def _given_edges(call: Request, graph: Graph, any_pair: bool = False) -> EdgeCopy:
+    """Read as those of the published `graph`."""
+    if graph.relations:
+        return read_further(call.run, call.given["edges"], graph, any_pair)
+    graph.focused(call.run.settings.evaluate.relation)
+    if is_typed(call.given["edges"], call.run.settings.edges):
+        raise InputError(
+            "These edges have types or relations, and the published graph has none. Give a plain table."
+        )
+    return read_edges(call)
 
 
 def _export_pairs_or_walks(call: Request, what: str, place: Location) -> None:
@@ -169,7 +195,7 @@ def _on_published(
     graph, model = standing.graph, standing.model
     settings = replace(
         settings,
-        edges=replace(settings.edges, bipartite=graph.bipartite),
+        edges=replace(settings.edges, bipartite=graph.ids.types == SIDES),
         graph=replace(settings.graph, directed=graph.directed),
         train=replace(settings.train, model=model.model),
     )

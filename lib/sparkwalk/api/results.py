@@ -14,7 +14,7 @@ from sparkwalk.engine.progress import StageReport
 from sparkwalk.engine.rows import joined
 from sparkwalk.engine.run import Run
 from sparkwalk.errors import InputError
-from sparkwalk.inputs.kinds import Held, library_of
+from sparkwalk.inputs.kinds import Held, is_spark_frame, library_of, tables_in
 from sparkwalk.inputs.networks import node_ids
 from sparkwalk.store.ids import as_text
 from sparkwalk.store.location import Location
@@ -60,6 +60,7 @@ def result_frame(
 ) -> Any:
     """The rows of some Parquet files, as the kind of frame that was `given`. A path, or nothing, gives Spark's.
 
+    A dict gives the kind of its first frame, unless it holds one of Spark's.
     `metadata` is by column.
     """
 
@@ -69,7 +70,12 @@ def result_frame(
             frame = frame.withMetadata(column, facts)
         return frame
 
-    if not library_of(given):
+    given = (
+        next(filter(library_of, tables_in(given)), None)
+        if not any(map(is_spark_frame, tables_in(given)))
+        else None
+    )
+    if given is None:
         return spark_frame(run, on_spark)
     return frame_like(given, joined((read_part(file).cast(schema) for file in files), schema), metadata)
 
@@ -79,7 +85,7 @@ def frame_like(given: Any, table: pa.Table, metadata: Mapping[str, dict[str, Any
     library = library_of(given)
     if "id" in table.column_names:
         table = table.sort_by(
-            [(name, "ascending") for name in ("side", "id", "rank") if name in table.column_names]
+            [(name, "ascending") for name in ("side", "type", "id", "rank") if name in table.column_names]
         )
     if library == "pyarrow":
         for column, facts in (metadata or {}).items():

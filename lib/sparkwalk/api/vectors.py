@@ -27,17 +27,20 @@ def load(out: Place, **options: Any) -> "DataFrame":
     return spark_frame(call.run, lambda spark: spark.vector_frame(vectors))
 
 
-def similar(out: Place, nodes: Any, k: int = 10, side: str | None = None, **options: Any) -> Any:
+def similar(
+    out: Place, nodes: Any, k: int = 10, side: str | None = None, type: str | None = None, **options: Any
+) -> Any:
     """The `k` nearest published vectors by cosine, as `id, rank, neighbour, similarity`.
 
     `nodes` is one id, which gives a Spark DataFrame; a table of ids, which gives its own kind; or a list or an array,
-    which gives pandas. In a bipartite graph they need a `side`, as an argument or a column.
+    which gives pandas. In a bipartite graph they need a `side`, and in a typed one a `type`, as an argument or a
+    column. Their neighbours are of the same.
     """
     if isinstance(nodes, list | set | range):
         nodes = np.fromiter(nodes, object)
     elif isinstance(nodes, np.generic):
         nodes = nodes.item()
-    run, rows = _nearest(out, nodes, k, side, options)
+    run, rows = _nearest(out, nodes, k, {"side": side, "type": type}, options)
     if held(nodes):
         return frame_like(nodes, run.engine.map_whole(rows, lambda table: table))
     if run.engines.has_spark:
@@ -46,9 +49,11 @@ def similar(out: Place, nodes: Any, k: int = 10, side: str | None = None, **opti
     return spark_frame(run, lambda spark: spark.frame_of(generated(lambda own: [own], [table], table.schema)))
 
 
-def similar_table(out: Place, node: str, k: int = 10, side: str | None = None, **options: Any) -> pa.Table:
+def similar_table(
+    out: Place, node: str, k: int = 10, side: str | None = None, type: str | None = None, **options: Any
+) -> pa.Table:
     """The same for the command line, which has no use for a DataFrame."""
-    run, rows = _nearest(out, node, k, side, options)
+    run, rows = _nearest(out, node, k, {"side": side, "type": type}, options)
     with run.step("similar"):
         return run.engine.map_whole(rows, lambda table: table.sort_by("rank"))
 
@@ -61,14 +66,29 @@ def to_ml(vectors: "DataFrame", column: str = "features") -> "DataFrame":
     return vectors.withColumn(column, array_to_vector(values))
 
 
-def _nearest(out: Place, nodes: Any, k: int, side: str | None, options: dict[str, Any]) -> tuple[Run, Rows]:
+def _nearest(
+    out: Place, nodes: Any, k: int, told: dict[str, str | None], options: dict[str, Any]
+) -> tuple[Run, Rows]:
     if is_spark_frame(nodes):
         options.setdefault("spark", nodes.sparkSession)
     call = request(None, out, trains=False, **options)
     with call.live("similar"):
         run, vectors = call.run, call.run.published(claim=False)
-    if side and not vectors.graph.ids.types:
-        raise InputError("--side does nothing, since the graph is not bipartite.")
+    ids = vectors.graph.ids
+    if told["side"] and (ids.named or not ids.types):
+        raise InputError(
+            "--side does nothing, since the graph is not bipartite." + " Give --type." * ids.named
+        )
+    if told["type"] and told["type"] not in ids.types:
+        raise InputError(
+            f"--type takes {' | '.join(ids.types)}, not {told['type']!r}."
+            if ids.types
+            else "--type does nothing, since the graph has no types."
+        )
+    side, column = (
+        told["side"] or told["type"] or (ids.types[0] if len(ids.types) == 1 else None),
+        ids.type_column,
+    )
     if is_spark_frame(nodes):
         rows = run.on_spark().rows_of(nodes)
     elif source := held(nodes):
@@ -78,10 +98,10 @@ def _nearest(out: Place, nodes: Any, k: int, side: str | None, options: dict[str
     else:
         rows = generated(lambda key: [{"id": [key]}], [str(nodes)], pa.schema({"id": pa.string()}))
     if side:
-        names = [name for name in rows.schema.names if name != "side"]
-        schema = pa.schema([*map(rows.schema.field, names), ("side", pa.string())])
+        names = [name for name in rows.schema.names if name != column]
+        schema = pa.schema([*map(rows.schema.field, names), (column, pa.string())])
         rows = rows.map(
-            lambda table: table.select(names).append_column("side", pa.repeat(side, len(table))), schema
+            lambda table: table.select(names).append_column(column, pa.repeat(side, len(table))), schema
         )
     with run.engine.working_on("the search"):
         return run, nearest(run, vectors, rows, checked_count(k))

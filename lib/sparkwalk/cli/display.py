@@ -104,7 +104,9 @@ def show_result(result: Any, as_json: bool) -> None:
             table.add_row(*map(Text, row))
         _print(_console(sys.stdout), table)
         if isinstance(result, Evaluation):
-            print(*filter(None, [result.verdict, in_words(result.data["published"])]), sep="\n")
+            print(
+                *filter(None, [*result.notes, result.verdict, in_words(result.data["published"])]), sep="\n"
+            )
         for name, own in result.results.items() if isinstance(result, Comparison) else ():
             print(f"{name}: {in_words(own.data['published'])}")
 

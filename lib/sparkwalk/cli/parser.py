@@ -10,7 +10,7 @@ from sparkwalk.errors import InputError
 from sparkwalk.models.table import MODELS
 from sparkwalk.release import __version__
 from sparkwalk.settings import SETTINGS
-from sparkwalk.settings.kinds import SWITCH
+from sparkwalk.settings.kinds import METAPATHS, SWITCH
 from sparkwalk.settings.resolve import Setting
 from sparkwalk.walks.table import WALKS
 
@@ -64,7 +64,9 @@ _VERBS = {
     "predict classes": _Verb(
         "predictions:predict_classes", "OUT DEST", "fit on --labels, and label the other nodes", takes=("k",)
     ),
-    "similar": _Verb("vectors:similar_table", "OUT NODE", "list the -k nearest nodes", takes=("k", "side")),
+    "similar": _Verb(
+        "vectors:similar_table", "OUT NODE", "list the -k nearest nodes", takes=("k", "side", "type")
+    ),
     "report": _Verb("evaluations:report", "OUT", "write OUT/report.html"),
     "clean": _Verb("stages:clean", "OUT", "delete intermediate files, and keep the published model"),
     "encode": _Verb(
@@ -101,6 +103,7 @@ _ARGUMENTS: dict[str, tuple[str, dict[str, Any]]] = {
         "--side",
         {"choices": ["source", "target"], "help": "In a bipartite graph, that of `similar`'s node."},
     ),
+    "type": ("--type", {"metavar": "TYPE", "help": "In a typed graph, that of `similar`'s node."}),
     "methods": (
         "--method",
         {"action": "append", "metavar": "SETTINGS", "help": 'One to compare, such as "walk=node2vec q=0.5".'},
@@ -216,5 +219,10 @@ def _build() -> argparse.ArgumentParser:
         if setting.default is not None:
             text += f" [{setting.shown_default}]"
         choices = takes(setting).replace(" | ", "|")
-        groups[section].add_argument(setting.flag, metavar=choices if "|" in choices else "VALUE", help=text)
+        groups[section].add_argument(
+            setting.flag,
+            action="append" if setting.kind is METAPATHS else "store",
+            metavar=choices if "|" in choices else "VALUE",
+            help=text,
+        )
     return parser

@@ -3,9 +3,12 @@
 For links the two arcs of a pair stay or go together, since their scores cannot tell one from the other. For a
 ranking each arc is hidden by itself, since a recommender may well suggest an arc back along one that exists.
 Of a large graph, links are scored on a sample of the edges, and only that many non-edges are drawn.
+
+In a typed graph the edges are those of the relation in focus. For links, two nodes whose edge is hidden lose those of
+the other relations too. For a ranking they keep them, as evidence that a recommender would have, and that is counted.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import accumulate, chain
@@ -15,7 +18,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sparkwalk.engine.rows import Rows, from_files
+from sparkwalk.engine.rows import Rows, from_files, generated
 from sparkwalk.engine.run import Run
 from sparkwalk.errors import InputError
 from sparkwalk.evaluate import bounds
@@ -29,6 +32,7 @@ from sparkwalk.kernels.runs import pieces
 from sparkwalk.store.graph import Graph
 from sparkwalk.store.location import Location
 from sparkwalk.store.parts import read_part, to_array, write_part
+from sparkwalk.store.relations import RELATION
 from sparkwalk.store.stage import Stage
 
 PAIRS_PER_TASK = 2**21
@@ -76,6 +80,8 @@ class Split(Stage):
     """The non-edges that were given to test on."""
     sampled: bool = False
     """Whether only some of the edges are `scored`."""
+    elsewhere: int = 0
+    """The hidden edges whose nodes another relation still joins."""
 
 
 @dataclass(frozen=True)
@@ -85,6 +91,7 @@ class Holdout:
     split: Split
     apart: bool = False
     """Whether the hidden edges were never in `full`."""
+    ranking: bool = False
 
     def pairs(self, run: Run, **flags: bool) -> Rows:
         """Rows of `_PAIRS` with the keys of `source` and `target`; of those whose flags are as given."""
@@ -102,6 +109,8 @@ class Holdout:
         """The graph that `partition` makes of the kept edges: not even its numbering knows of the others."""
         if self.apart:
             return self.full
+        if self.full.relation:
+            return partition_whole(run, self._kept_ties(run)).focused(self.full.relation["name"])
         full, key = self.full, self.full.ids.key_type
         ways = [("source", "target", "weight"), ("target", "source", "weight_in")][: 1 + full.directed]
         schema = pa.schema({"source": key, "target": key, "weight": pa.float64()})
@@ -112,6 +121,36 @@ class Holdout:
         rows = self.pairs(run, edge=True, test=False).map(arcs, schema)
         size = len(ways) * (self.split.edges - self.split.hidden)
         return partition_whole(run, EdgeRows(rows, size, self.split.key, full.ids, weighted=True))
+
+    def _kept_ties(self, run: Run) -> EdgeRows:
+        full, files, ranking = self.full, self.split.files("pairs"), self.ranking
+        codes = np.array([relation["code"] for relation in full.relations])
+
+        def kept(task: tuple[Location, range]) -> Iterator[dict[str, np.ndarray]]:
+            pairs = read_part(task[0], ["low", "high", "edge", "test"])
+            low, high, edge, test = map(to_array, pairs.columns)
+            hidden = (low.astype(np.int64) << 32 | high)[edge & test]
+            for ties in map(full.ties, task[1]):
+                gone = np.isin(ties.pairs, hidden[(hidden >> 32) % full.shards == ties.nodes[0]])
+                own = ties.where(
+                    (ties.nodes[ties.rows] < ties.neighbour)
+                    & ~(gone & ((ties.relation == full.focus) | (not ranking)))
+                )
+                yield {
+                    "low": own.nodes[own.rows],
+                    "high": own.neighbour,
+                    "weight": own.weight,
+                    "relation": codes[own.relation],
+                }
+
+        schema = pa.schema([*(_PAIRS.field(name) for name in ("low", "high", "weight")), RELATION])
+        rows = generated(kept, list(zip(files, _runs_of(full))), schema)
+        rows = with_keys(run, full, rows, source="low", target="high").select(
+            "source", "target", "weight", "relation"
+        )
+        return EdgeRows(
+            rows, sum(full.relation_edges) - self.split.hidden, self.split.key, full.ids, True, full.relations
+        )
 
     def _rows(self, flags: dict[str, bool]) -> Rows:
         def chosen(table: pa.Table) -> pa.Table:
@@ -159,9 +198,13 @@ def hold_out(run: Run, graph: Graph, share: float, repeat: int, ranking: bool = 
 
         split = write_split(run, graph, edges_of, sizes.__getitem__, hidden, repeat, folder, ranking)
         forest.delete()
-        return replace(split, wanted=wanted)
+        return replace(split, wanted=wanted, elsewhere=split.elsewhere * ranking)
 
-    return Holdout(graph, run.stage(Split, [graph.key, share, seed, repeat, ranking], build))
+    return Holdout(
+        graph,
+        run.stage(Split, [graph.key, graph.focus, share, seed, repeat, ranking], build),
+        ranking=ranking,
+    )
 
 
 def write_split(
@@ -179,7 +222,7 @@ def write_split(
 
     If some of the rows are `false` pairs to test on, no more are drawn for the test.
     """
-    seed, runs = run.settings.run.seed, pieces(graph.shards, graph.pairs, PAIRS_PER_TASK)
+    seed, runs = run.settings.run.seed, _runs_of(graph)
 
     def count(own: range) -> list[tuple[int, int]]:
         possible = PossiblePairs(graph)
@@ -199,11 +242,15 @@ def write_split(
         drawn = deal(non_edges, absent)
         tested = deal(against and max(1, non_edges * against // (fitted + against)), drawn)
 
-    def shard_rows(possible: PossiblePairs, shard: int) -> dict[str, np.ndarray]:
+    def shard_rows(possible: PossiblePairs, elsewhere: list[int], shard: int) -> dict[str, np.ndarray]:
         edges, key, others = edges_of(shard), stream(seed, "non-edges", repeat, shard), np.empty(0, np.int64)
         if drawn[shard]:
             others = possible.non_edges(
                 shard, edges.pair, shuffled_all(key, np.arange(drawn[shard]), absent[shard])
+            )
+        if len(graph.relations) > 1:
+            elsewhere.append(
+                int(np.isin(edges.pair[edges.test & edges.is_edge], _other_pairs(graph, shard)).sum())
             )
         chance = np.where(edges.test, ranked / hidden, fitted / kept)
         scored = uniforms(stream(seed, "scored", repeat), edges.pair) < chance
@@ -218,16 +265,25 @@ def write_split(
             "scored": np.pad(scored, (0, len(others)), constant_values=True),
         }
 
-    def write(own: range) -> str:
-        return write_part(folder, "pairs", map(partial(shard_rows, PossiblePairs(graph)), own))
+    def write(own: range) -> tuple[str, int]:
+        elsewhere: list[int] = []
+        name = write_part(folder, "pairs", map(partial(shard_rows, PossiblePairs(graph), elsewhere), own))
+        return name, sum(elsewhere)
 
+    names, elsewhere = zip(*run.engine.map(write, runs))
     return Split(
-        edges, hidden, sum(drawn), false=false, sampled=sampled, names={"pairs": run.engine.map(write, runs)}
+        edges,
+        hidden,
+        sum(drawn),
+        false=false,
+        sampled=sampled,
+        elsewhere=sum(elsewhere),
+        names={"pairs": list(names)},
     )
 
 
 def pairs_of(graph: Graph, shard: int, ranking: bool = False) -> Edges:
-    edges = graph.adjacency(shard)
+    edges = graph.links(shard)
     low = np.repeat(edges.nodes, edges.degree)
     up = np.flatnonzero(low < edges.neighbour)
     pair = low[up].astype(np.int64) << 32 | edges.neighbour[up]
@@ -244,6 +300,17 @@ def as_arcs(pairs: Edges) -> Edges:
     return Edges(pairs.pair[row], up[row, side], down[row, side], pairs.test[row])
 
 
+def _runs_of(graph: Graph) -> list[range]:
+    """The shards in each file of a split."""
+    return pieces(graph.shards, graph.pairs, PAIRS_PER_TASK)
+
+
+def _other_pairs(graph: Graph, shard: int) -> np.ndarray:
+    """Of the relations that are not in focus."""
+    ties = graph.ties(shard)
+    return np.asarray(ties.pairs[ties.relation != graph.focus])
+
+
 def _survey(
     graph: Graph, key: np.uint64, folder: Location, ranking: bool
 ) -> tuple[Location, list[int], list[int]]:
@@ -253,6 +320,9 @@ def _survey(
     would join two trees, about one for each node. After the first, few are left, so two or three passes do.
     """
     root, found, more = np.arange(graph.linked, dtype=np.int32), [], True
+    for shard in range(graph.shards if len(graph.relations) > 1 else 0):  # the pairs that stay in any case
+        ties = graph.ties(shard)
+        join_trees(ties.pairs[ties.firsts][~ties.holds(graph.focus)], root)
     while more:
         pairs, sizes, more = _next_pairs(graph, root, key, ranking)
         found.append(join_trees(pairs, root))

@@ -49,7 +49,7 @@ def ranker_for(run: Run, vectors: Vectors, origin: Origin, targets: Listed | Non
             around = neighbourhoods(inner, kept, own, match_times(inner, kept, timed) if timed else None)
             around = replace(around, weighted=served.weighted)
             arcs = holdout.split.hidden * (1 if graph.directed or graph.bipartite else 2)
-            hidden, rounds = hidden_arcs(inner, holdout, kept).read, inner_rounds(graph.edges)
+            hidden, rounds = hidden_arcs(inner, holdout, kept).read, inner_rounds(graph.link_count)
             examples += write_examples(
                 inner, around, _pool(own) if own else None, hidden, arcs, rounds, folder / "examples"
             )
@@ -84,19 +84,19 @@ def _splits(
     run: Run, graph: Graph, timed: EdgeRows | None, timeline: Timeline | None
 ) -> Iterator[tuple[Holdout, EdgeRows | None]]:
     """Each with the timed rows of its kept graph. They are in time, unless that hides too little to learn from."""
-    rounds, splits = inner_rounds(graph.edges), []
+    rounds, splits = inner_rounds(graph.link_count), []
     if timed and timeline:
         timed = timeline.edge_rows(run, graph, timed)
         for moment in sorted({timeline.moment(1 - INNER_SHARE * back) for back in range(1, rounds + 1)}):
             try:
                 if moment > timeline.first:
                     splits.append(
-                        (split_at_moment(run, timed, moment, 0, ranking=True), before(timed, moment))
+                        (split_at_moment(run, timed, moment, 0, True, graph.relation), before(timed, moment))
                     )
             except NothingToHideError:
                 continue
         if sum(holdout.split.hidden for holdout, _ in splits) >= min(
-            FEWEST_EDGES, INNER_SHARE * graph.edges / 2
+            FEWEST_EDGES, INNER_SHARE * graph.link_count / 2
         ):
             yield from splits
             return

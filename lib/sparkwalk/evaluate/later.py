@@ -30,6 +30,7 @@ from sparkwalk.store.copies import EdgeCopy, HeldOutCopy
 from sparkwalk.store.graph import Graph
 from sparkwalk.store.location import Location
 from sparkwalk.store.parts import read_part, to_array, write_part
+from sparkwalk.store.relations import Relation
 
 
 class _Sifted(NamedTuple):
@@ -58,7 +59,14 @@ def moment_of(run: Run, edges: EdgeCopy, graph: Graph) -> float:
     return moment
 
 
-def split_at_moment(run: Run, timed: EdgeRows, moment: float, repeat: int, ranking: bool = False) -> Holdout:
+def split_at_moment(
+    run: Run,
+    timed: EdgeRows,
+    moment: float,
+    repeat: int,
+    ranking: bool = False,
+    relation: Relation | None = None,
+) -> Holdout:
     """Train on the edges before it, and test on the new ones from then on."""
 
     def later(table: pa.Table) -> pa.Table:
@@ -68,7 +76,7 @@ def split_at_moment(run: Run, timed: EdgeRows, moment: float, repeat: int, ranki
     rows = replace(past, rows=timed.rows.map(later))
     return _split(
         run,
-        partition(run, past),
+        partition(run, past).focused(relation["name"] if relation else None),
         rows,
         repeat,
         ranking,
@@ -94,6 +102,10 @@ def split_as_given(run: Run, graph: Graph, copy: HeldOutCopy, repeat: int, ranki
 
 def _split(run: Run, graph: Graph, tested: EdgeRows, repeat: int, ranking: bool, where: str) -> Holdout:
     """A tested row that weighs 0 is a non-edge."""
+
+    if relation := graph.relation:
+        own = tested.rows.map(lambda table: table.filter(pc.equal(table["relation"], relation["code"])))
+        tested = replace(tested, rows=own)
 
     def group_of(table: pa.Table) -> np.ndarray:
         """The shard of the lower node; or, for an edge that touches an unseen node, one of as many more groups."""
@@ -145,7 +157,7 @@ def _split(run: Run, graph: Graph, tested: EdgeRows, repeat: int, ranking: bool,
         (folder / "new").delete()
         return replace(split, unseen=unseen, known=known)
 
-    inputs = [graph.key, tested.content, run.settings.run.seed, repeat, ranking]
+    inputs = [graph.key, graph.focus, tested.content, run.settings.run.seed, repeat, ranking]
     return Holdout(graph, run.stage(Split, inputs, build), apart=True)
 
 

@@ -1,4 +1,4 @@
-"""Draw the pairs of linked nodes that are no edge; in a bipartite graph, of a source and a target."""
+"""Draw the pairs of linked nodes that are no edge. Where nodes have types, only those that a link could join."""
 
 from itertools import accumulate
 
@@ -11,11 +11,10 @@ class PossiblePairs:
     """Numbers the pairs whose lower node is in a shard, row by row. It holds a few bytes for each node."""
 
     def __init__(self, graph: Graph) -> None:
-        self._graph, self._target = graph, None
-        if graph.bipartite:
-            self._target = graph.by_node(graph.types_of)[: graph.linked] == graph.end_types[1]
-            # The sources, and then the targets.
-            self._nodes = np.argsort(self._target, kind="stable").astype(np.int32)
+        self._graph, self._types = graph, None
+        if graph.bipartite or len(graph.types) > 1:
+            self._types = graph.by_node(graph.types_of)[: graph.linked]
+            self._nodes = np.argsort(self._types, kind="stable").astype(np.int32)
             self._places = np.argsort(self._nodes).astype(np.int32)
 
     def count(self, shard: int) -> int:
@@ -25,12 +24,12 @@ class PossiblePairs:
         """Those with the `wanted` numbers. Counting past the edges, which are in order, needs no rejection."""
         (starts, first), shards = self._rows(shard), self._graph.shards
         row, high = (edges >> 32) // shards, edges & 0xFFFFFFFF
-        taken = starts[row] + (high if self._target is None else self._places[high]) - first[row]
+        taken = starts[row] + (high if self._types is None else self._places[high]) - first[row]
         number = wanted + np.searchsorted(taken - np.arange(len(taken)), wanted, side="right")
         row = np.searchsorted(starts, number, side="right") - 1
         place = first[row] + number - starts[row]
         return np.asarray(
-            (row * shards + shard) << 32 | (place if self._target is None else self._nodes[place])
+            (row * shards + shard) << 32 | (place if self._types is None else self._nodes[place])
         )
 
     def _rows(self, shard: int) -> tuple[np.ndarray, np.ndarray]:
@@ -38,10 +37,15 @@ class PossiblePairs:
         linked = self._graph.linked
         low = np.arange(shard, linked, self._graph.shards)
         first, stop = low + 1, np.full(len(low), linked)
-        if self._target is not None:
-            target, sources = self._target[low], linked - np.count_nonzero(self._target)
-            others_below = low - (self._places[low] - sources * target)
-            first, stop = others_below + sources * ~target, np.where(target, sources, linked)
+        if self._types is not None:
+            first, ends = stop.copy(), self._graph.end_types
+            for own, other in (ends, ends[::-1]):
+                begin, end = np.count_nonzero(self._types < other), np.count_nonzero(self._types <= other)
+                rows = self._types[low] == own
+                first[rows], stop[rows] = (
+                    begin + np.searchsorted(self._nodes[begin:end], low[rows], "right"),
+                    end,
+                )
         return np.concatenate([[0], np.cumsum(stop - first)]), first
 
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import replace
+from functools import partial
 
 from sparkwalk.engine.run import Run
 from sparkwalk.errors import InputError
 from sparkwalk.evaluate.bounds import class_repeats
+from sparkwalk.evaluate.by_relation import each_relation, mean_scores, total_facts
 from sparkwalk.evaluate.classes import Split, by_ratio, score_classes, split
 from sparkwalk.evaluate.costs import uses_ranker
 from sparkwalk.evaluate.holdout import Holdout, hold_out
@@ -39,17 +41,27 @@ def hides_edges(kind: str, settings: Settings) -> bool:
 
 
 def evaluate_links(run: Run, inputs: Inputs, learn: Learn) -> Evaluation:
-    repeats, models, splits = [], [], []
-    for repeat in range(run.settings.evaluate.repeats or 1):
-        holdout, _ = _hide(run, inputs, HIDDEN_SHARE, repeat, ranking=False)
-        vectors = _learn_kept(run, inputs, learn, holdout, repeat)[1]
+    """A typed graph is split and embedded for each relation in turn."""
+
+    def score(repeat: int, graph: Graph) -> tuple[Scores, dict[str, list[list[float]]], Facts]:
+        own = replace(inputs, graph=graph)
+        holdout, _ = _hide(run, own, HIDDEN_SHARE, repeat, ranking=False)
+        vectors = _learn_kept(run, own, learn, holdout, repeat)[1]
         assert holdout
-        with run.step("score"):
-            scores, curves = score_links(run, holdout, vectors)
-        repeats.append(scores)
         models.append(vectors.model.key)
         splits.append(holdout.split.key)
-        data = holdout.split.facts | {"roc": curves}
+        with run.step("score"):
+            return *score_links(run, holdout, vectors), holdout.split.facts
+
+    repeats, models, splits = [], list[str](), list[str]()
+    for repeat in range(run.settings.evaluate.repeats or 1):
+        results = each_relation(run, inputs.graph, partial(score, repeat))
+        scores, curves, facts = zip(*results.values())
+        repeats.append(mean_scores(dict(zip(results, scores))))
+        data = total_facts(list(facts)) | {"roc": curves[0]}
+    if inputs.graph.relations:
+        data["relations"] = list(results)
+        data["unscored"] = [own["name"] for own in inputs.graph.relations if own["name"] not in results]
     return _result(run, "links", models, splits, repeats, data)
 
 
@@ -58,6 +70,7 @@ def evaluate_ranking(run: Run, inputs: Inputs, learn: Learn) -> Evaluation:
         return learn(inner, replace(inputs, graph=graph), None)
 
     settings, repeats, models, splits = run.settings.evaluate, [], [], []
+    inputs = replace(inputs, graph=inputs.graph.focused(settings.relation))
     for repeat in range(settings.repeats or 1):
         holdout, timed = _hide(run, inputs, settings.hide, repeat, ranking=True)
         seeded, vectors = _learn_kept(run, inputs, learn, holdout, repeat)
@@ -76,6 +89,8 @@ def evaluate_ranking(run: Run, inputs: Inputs, learn: Learn) -> Evaluation:
         models.append(vectors.model.key)
         splits += [holdout.split.key] if holdout else []
     data = (holdout.split.facts if holdout else {}) | {"score": scorer.name}
+    if graph.relation:
+        data["relations"] = [graph.relation["name"]]
     return _result(run, "ranking", models, splits, repeats, data)
 
 
@@ -157,7 +172,9 @@ def _hide(
     if run.settings.evaluate.split_at:
         moment = moment_of(run, inputs.edges, inputs.graph)
         assert timed
-        return split_at_moment(run, timed, moment, repeat, ranking), before(timed, moment)
+        return split_at_moment(run, timed, moment, repeat, ranking, inputs.graph.relation), before(
+            timed, moment
+        )
     return hold_out(run, inputs.graph, share, repeat, ranking) if share else None, timed
 
 

@@ -156,7 +156,7 @@ def _true_arcs(graph: Graph, hidden: HiddenArcs | None, sources: np.ndarray, sha
     if hidden:
         rows, others = hidden.read(shard)
     else:
-        edges = graph.adjacency(shard)
+        edges = graph.links(shard)
         rows, others = edges.rows[edges.weight > 0], edges.neighbour[edges.weight > 0]
     from_source = sources[shard :: graph.shards][rows]
     return rows[from_source], others[from_source]

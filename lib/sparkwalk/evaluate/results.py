@@ -110,6 +110,19 @@ class Evaluation:
             f"against {self.at(path):.4f} for the {ours}."
         )
 
+    @property
+    def notes(self) -> list[str]:
+        """What a reader of a typed graph's scores must know."""
+        notes = [f"This scored {', '.join(self.data['relations'])}."] if "relations" in self.data else []
+        if self.data.get("unscored") and not self.settings["evaluate"]["relation"]:
+            notes.append(f"There was no edge to test on in {', '.join(self.data['unscored'])}.")
+        if self.data.get("elsewhere"):
+            notes.append(
+                f"Another relation still joins the nodes of {self.data['elsewhere']:,} of the {self.data['hidden']:,} "
+                "test edges. If it only repeats this one, the score is too high: leave it out of the graph."
+            )
+        return notes
+
     def at(self, path: Path) -> float:
         return float(reduce(getitem, path, self.means))  # type: ignore[arg-type]
 
@@ -123,7 +136,14 @@ class Evaluation:
 
     def to_dict(self) -> dict[str, Any]:
         sampling = {STANDARD_ERROR: self.standard_error, SAMPLE: self.sample}
-        return {**self.means, "spread": self.spread, "verdict": self.verdict, **sampling, **asdict(self)}
+        return {
+            **self.means,
+            "spread": self.spread,
+            "verdict": self.verdict,
+            "notes": self.notes,
+            **sampling,
+            **asdict(self),
+        }
 
 
 def precision_title(k: str) -> str:

@@ -21,6 +21,7 @@ from sparkwalk.errors import InputError
 from sparkwalk.features.reduction import Sums, Weighting, weigh, weighting
 from sparkwalk.inputs.content import hash_column, hash_rows, mixed
 from sparkwalk.store.copies import ENTRIES, FeatureCopy
+from sparkwalk.store.ids import types_in
 from sparkwalk.store.location import Location
 from sparkwalk.store.parts import read_part, to_array, write_part
 from sparkwalk.store.sparse import from_sparse, to_sparse
@@ -36,8 +37,8 @@ class _Part(NamedTuple):
     matrix: Location
     """Its columns are the rows of `features`."""
     features: Location
-    rows: int
-    filled: int
+    counts: dict[str, np.ndarray]
+    """As `_by_type` divides its rows: how many there are, and how many have a feature that is not zero."""
 
 
 @dataclass(frozen=True)
@@ -61,12 +62,15 @@ def weigh_features(run: Run, copy: FeatureCopy, earlier: Space | None = None) ->
     def build(folder: Location) -> Weighted:
         engine, scratch = run.engine, folder / "scratch"
         parts = _cut(engine, copy, scratch)
-        if not any(part.filled for part in parts):
+        ids, filled = sum((own for part in parts for own in part.counts.values()), np.zeros(2, int)).tolist()
+        if not filled:
             raise InputError("The feature table has no feature that is not zero.")
-        ((vocabulary, kept, unused),) = engine.map(lambda _: _vocabulary(parts, earlier, folder), [0])
-        names = engine.map(lambda part: _weighted(part, folder / vocabulary, folder), parts)
+        ((vocabulary, kept, unused),) = engine.map(
+            lambda _: _vocabulary(parts, earlier, copy.typed, folder), [0]
+        )
+        names = engine.map(lambda part: _weighted(part, folder / vocabulary, copy.typed, folder), parts)
         scratch.delete()
-        ids, files = sum(part.rows for part in parts), {"weighted": names, "vocabulary": [vocabulary]}
+        files = {"weighted": names, "vocabulary": [vocabulary]}
         return Weighted(ids, copy.entries, kept, unused, kept + 1, saw_labels, names=files)
 
     return run.stage(Weighted, [copy.content, saw_labels, earlier and earlier.key], build)
@@ -76,16 +80,16 @@ def _cut(engine: Engine, copy: FeatureCopy, scratch: Location) -> list[_Part]:
     count = math.ceil(copy.entries / ENTRIES_PER_PART)
     entries = from_files(copy.files("entries"), ENTRIES, count)
     if count <= 1:
-        return [engine.map_whole(entries, lambda table: _tidy(table, scratch))] if count else []
+        return [engine.map_whole(entries, lambda table: _tidy(table, copy.typed, scratch))] if count else []
     return engine.map_groups(
         entries,
         lambda table: hash_column(table["id"]).view(np.int64) % count,
         count,
-        lambda _, table: _tidy(table, scratch),
+        lambda _, table: _tidy(table, copy.typed, scratch),
     )
 
 
-def _tidy(entries: pa.Table, scratch: Location) -> _Part:
+def _tidy(entries: pa.Table, typed: bool, scratch: Location) -> _Part:
     """One part as a sparse matrix, with its rows in the order of their ids; and sums over its features."""
     ids = pc.unique(entries["id"]).sort()
     coded = entries["feature"].combine_chunks().dictionary_encode()
@@ -112,15 +116,17 @@ def _tidy(entries: pa.Table, scratch: Location) -> _Part:
     sums = [np.bincount(column, weights, size) for weights in (None, value % 1 != 0, value, value**2)]
     matrix = sparse.csr_matrix((value, (row, column)), (len(ids), size))
     features = {"feature": coded.dictionary, **dict(zip(_SUMS, [*sums, hashes]))}
+    filled = np.bincount(row, minlength=len(ids)) > 0
     return _Part(
         scratch / write_part(scratch, "matrix", [{"id": ids, **from_sparse(matrix)}]),
         scratch / write_part(scratch, "features", [features]),
-        len(ids),
-        len(np.unique(row)),
+        {name: np.array([own.sum(), (own & filled).sum()]) for name, own in _by_type(ids, typed).items()},
     )
 
 
-def _vocabulary(parts: list[_Part], earlier: Space | None, folder: Location) -> tuple[str, int, int]:
+def _vocabulary(
+    parts: list[_Part], earlier: Space | None, typed: bool, folder: Location
+) -> tuple[str, int, int]:
     """The commonest features and their weighting; how many those are; and how many others there are."""
     table = read_part(parts[0].features)
     for part in parts[1:]:
@@ -143,7 +149,11 @@ def _vocabulary(parts: list[_Part], earlier: Space | None, folder: Location) -> 
         :MAX_FEATURES
     ]
     sums = Sums(*(to_array(kept[name]) for name in Sums._fields))
-    weights = weighting(sums, sum(part.rows for part in parts), sum(part.filled for part in parts))
+    weights = Weighting(np.zeros(len(kept)), np.zeros(len(kept)), np.zeros(len(kept), bool))
+    for name, own in _by_type(kept["feature"].combine_chunks(), typed).items():
+        rows, filled = np.sum([part.counts[name] for part in parts if name in part.counts], axis=0).tolist()
+        for whole, values in zip(weights, weighting(Sums(*(column[own] for column in sums)), rows, filled)):
+            whole[own] = values
     return (
         write_part(folder, "vocabulary", [{"feature": kept["feature"], **weights._asdict()}]),
         len(kept),
@@ -151,13 +161,27 @@ def _vocabulary(parts: list[_Part], earlier: Space | None, folder: Location) -> 
     )
 
 
-def _weighted(part: _Part, vocabulary: Location, folder: Location) -> str:
+def _weighted(part: _Part, vocabulary: Location, typed: bool, folder: Location) -> str:
     kept, rows, own = read_part(vocabulary), read_part(part.matrix), read_part(part.features)["feature"]
     entries = to_sparse(rows, len(own)).tocoo()
     column = to_array(pc.index_in(own, kept["feature"].combine_chunks()).fill_null(-1))[entries.col]
     known = column >= 0
     matrix = sparse.csr_matrix(
-        (entries.data[known], (entries.row[known], column[known])), (part.rows, len(kept))
+        (entries.data[known], (entries.row[known], column[known])), (len(rows), len(kept))
     )
     weights = Weighting(*(to_array(kept[name]) for name in Weighting._fields))
-    return write_part(folder, "weighted", [{"id": rows["id"], **from_sparse(weigh(matrix, weights))}])
+    features, blocks = _by_type(kept["feature"].combine_chunks(), typed), []
+    for name, members in _by_type(rows["id"].combine_chunks(), typed).items():
+        theirs = features.get(name, False)  # a type's rows are not shifted by the means of another's features
+        blocks.append(weigh(matrix[members], Weighting(*(column * theirs for column in weights))))
+    return write_part(folder, "weighted", [{"id": rows["id"], **from_sparse(sparse.vstack(blocks, "csr"))}])
+
+
+def _by_type(keys: pa.Array, typed: bool) -> dict[str, np.ndarray]:
+    """Marks the ids or the features of each type, in the order of their first. Untyped, all are of one."""
+    if not typed:
+        return {"": np.ones(len(keys), bool)}
+    coded = types_in(keys).dictionary_encode()
+    return {
+        name: np.asarray(coded.indices) == place for place, name in enumerate(coded.dictionary.to_pylist())
+    }

@@ -1,5 +1,6 @@
 """The rows that a graph is made of."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,6 +10,7 @@ from sparkwalk.engine.rows import Rows, from_files
 from sparkwalk.store.copies import IDS, EdgeCopy
 from sparkwalk.store.ids import Ids
 from sparkwalk.store.location import Location
+from sparkwalk.store.relations import Relation
 
 ROWS_PER_TASK = 2_000_000
 
@@ -24,6 +26,8 @@ class EdgeRows:
     """Differs if the rows do."""
     ids: Ids
     weighted: bool
+    relations: Sequence[Relation] = ()
+    """Of a typed graph, whose rows also have the code of their `relation`."""
 
 
 def copied_rows(edges: EdgeCopy, timed: bool = False) -> Rows:
@@ -33,7 +37,12 @@ def copied_rows(edges: EdgeCopy, timed: bool = False) -> Rows:
 
 def edge_rows(edges: EdgeCopy) -> EdgeRows:
     return EdgeRows(
-        copied_rows(edges), edges.rows + edges.declared, edges.content, edges.ids, edges.weight is not None
+        copied_rows(edges),
+        edges.rows + edges.declared,
+        edges.content,
+        edges.ids,
+        edges.weight is not None,
+        edges.relations,
     )
 
 
@@ -50,7 +59,12 @@ def with_lone_nodes(edges: EdgeRows, files: list[Location], count: int, content:
 
     def declare(table: pa.Table) -> dict[str, object]:
         keys = ids.keys_among(table["id"].combine_chunks())
-        return {"source": keys, "target": keys, "weight": np.zeros(len(keys))}
+        return {
+            "source": keys,
+            "target": keys,
+            "weight": np.zeros(len(keys)),
+            "relation": np.zeros(len(keys), int),
+        }
 
     lone = from_files(files, IDS, count / ROWS_PER_TASK).map(declare, edges.rows.schema)
     return replace(

@@ -2,9 +2,11 @@
 
 An edge is known by a hash of its two ids, whose lowest two bits say which ways it runs. So two graphs can be
 compared without a join, and without keeping the earlier one's ids.
+
+In a typed graph each relation is judged by itself, since a small one could vanish unnoticed among the others.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
@@ -17,6 +19,7 @@ from sparkwalk.store.graph import Graph
 from sparkwalk.store.ids import as_text
 from sparkwalk.store.location import Location
 from sparkwalk.store.parts import read_part, to_array
+from sparkwalk.store.relations import MOST_RELATIONS
 from sparkwalk.store.stage import Stage
 
 EDGES_PER_TASK = 2**23
@@ -32,6 +35,8 @@ class EdgeHashes(Stage):
     directed: bool
     buckets: int
     """A file of a large graph has a row group for each."""
+    relations: list[str] = field(default_factory=list)
+    """The names of those that a typed graph's files give by number."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,8 @@ class Lost(Stage):
     earlier_edges: int
     gone: int
     lost: float
+    relation: str | None = None
+    """In a typed graph, the one that has lost the largest share. The counts are its own."""
 
 
 def write_hashes(run: Run, graph: Graph, folder: Location) -> EdgeHashes:
@@ -48,16 +55,13 @@ def write_hashes(run: Run, graph: Graph, folder: Location) -> EdgeHashes:
 
     def write(shards: range) -> str:
         ids = graph.by_node(lambda shard: hash_column(as_text(graph.keys_of(shard))))
-        parts = []
-        for edges in map(graph.adjacency, shards):
-            low, high = ids[edges.nodes[edges.rows]], ids[edges.neighbour]
-            ways = ((edges.weight > 0) + 2 * (edges.weight_in > 0)).astype(np.uint64)
-            parts.append((hash_rows([pa.array(low), pa.array(high)]) & ~_WAYS | ways)[low < high])
-        hashes = np.concatenate(parts)
-        return scatter(folder, pa.table({"edge": hashes}), _bucket(hashes) % buckets, buckets).name
+        table = pa.concat_tables(_hashed(graph, shard, ids) for shard in shards)
+        return scatter(folder, table, _bucket(to_array(table["edge"])) % buckets, buckets).name
 
     names = run.engine.map(write, pieces(graph.shards, graph.pairs, EDGES_PER_TASK))
-    return EdgeHashes(graph.pairs, graph.directed, buckets, names={"edges": names})
+    return EdgeHashes(
+        graph.pairs, graph.directed, buckets, [own["name"] for own in graph.relations], names={"edges": names}
+    )
 
 
 def hash_edges(run: Run, graph: Graph) -> EdgeHashes:
@@ -68,14 +72,20 @@ def measure_lost(run: Run, graph: Graph, earlier: EdgeHashes) -> Lost:
     """Arcs count if both graphs are directed, and otherwise pairs of nodes."""
     now, by_arc = hash_edges(run, graph), graph.directed and earlier.directed
 
-    def count(buckets: range) -> tuple[int, int]:
-        old, new = (_members(_read(stage, buckets), by_arc) for stage in (earlier, now))
-        return len(old), int(np.isin(old, new, invert=True).sum())
+    def count(buckets: range) -> np.ndarray:
+        (old, relation), (new, _) = (_read(stage, buckets) for stage in (earlier, now))
+        old, new = _members(old, by_arc), _members(new, by_arc)
+        relation = relation if earlier.relations else np.zeros(len(old), np.int8)
+        return np.array(
+            [np.bincount(own, minlength=MOST_RELATIONS) for own in (relation, relation[~np.isin(old, new)])]
+        )
 
     def build(folder: Location) -> Lost:
         runs = pieces(2**_BUCKET_BITS, graph.pairs + earlier.pairs, EDGES_PER_TASK)
-        edges, gone = map(sum, zip(*run.engine.map(count, runs)))
-        return Lost(edges, gone, gone / edges)
+        counts = np.sum(run.engine.map(count, runs), axis=0)
+        worst = int(np.argmax(np.where(counts[0] > 0, counts[1] / np.maximum(counts[0], 1), -1)))
+        edges, gone = counts[:, worst].tolist()
+        return Lost(edges, gone, gone / edges, earlier.relations[worst] if earlier.relations else None)
 
     return run.stage(Lost, [now.key, earlier.key], build, long=False)
 
@@ -84,12 +94,26 @@ def _bucket(hashes: np.ndarray) -> np.ndarray:
     return (hashes >> np.uint64(64 - _BUCKET_BITS)).astype(np.int64)
 
 
-def _read(stage: EdgeHashes, buckets: range) -> np.ndarray:
+def _hashed(graph: Graph, shard: int, ids: np.ndarray) -> pa.Table:
+    """`ids` has a hash for each node."""
+    if graph.relations:
+        ties, codes = graph.ties(shard), np.array([own["code"] for own in graph.relations])
+        low, high = ids[ties.nodes[ties.rows]], ids[ties.neighbour]
+        hashes = hash_rows([pa.array(own) for own in (low, high, codes[ties.relation])]) | _WAYS
+        return pa.table({"edge": hashes[low < high], "relation": ties.relation[low < high]})
+    edges = graph.adjacency(shard)
+    low, high = ids[edges.nodes[edges.rows]], ids[edges.neighbour]
+    ways = ((edges.weight > 0) + 2 * (edges.weight_in > 0)).astype(np.uint64)
+    return pa.table({"edge": (hash_rows([pa.array(low), pa.array(high)]) & ~_WAYS | ways)[low < high]})
+
+
+def _read(stage: EdgeHashes, buckets: range) -> tuple[np.ndarray, np.ndarray]:
+    """The hashes, and any numbers of relations."""
     groups = buckets if stage.buckets > 1 else None
-    hashes = np.concatenate(
-        [to_array(read_part(file, groups=groups)["edge"]) for file in stage.files("edges")]
-    )
-    return hashes[(buckets.start <= _bucket(hashes)) & (_bucket(hashes) < buckets.stop)]
+    table = pa.concat_tables(read_part(file, groups=groups) for file in stage.files("edges"))
+    hashes = to_array(table["edge"])
+    wanted = (buckets.start <= _bucket(hashes)) & (_bucket(hashes) < buckets.stop)
+    return hashes[wanted], to_array(table["relation"])[wanted] if stage.relations else np.empty(0, np.int8)
 
 
 def _members(hashes: np.ndarray, by_arc: bool) -> np.ndarray:

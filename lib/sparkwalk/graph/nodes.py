@@ -67,9 +67,9 @@ def with_keys(run: Run, graph: Graph, rows: Rows, **keys: str) -> Rows:
 
 
 def with_ids(run: Run, graph: Graph, rows: Rows, **ids: str) -> Rows:
-    """The same for the user's ids. A graph with several types of node also adds `NAME_side`."""
+    """The same for the user's ids. A graph with several types of node also adds `NAME_side` or `NAME_type`."""
     for name, column in ids.items():
-        fields = graph.ids.fields(name, f"{name}_side")
+        fields = graph.ids.fields(name, f"{name}_{graph.ids.type_column}")
         rows = _look_up(run, graph, rows, column, fields, lambda keys, names: graph.ids.columns(keys, *names))
     return rows
 

@@ -24,8 +24,8 @@ from sparkwalk.graph.pairs import (
     as_pairs,
     encode,
     encode_rows,
-    ends_of,
     merge_repeats,
+    neighbours_of,
     shard_rows,
     slot,
     unpack,
@@ -44,7 +44,7 @@ def number_in_memory(rows: pa.Table, weighted: bool, directed: bool) -> tuple[pa
     """The ids in the order of their numbers, each code's number, and the distinct pairs of codes."""
     ids, coded = encode_rows(rows, weighted)
     pairs = merge_repeats(as_pairs(coded, directed), weighted)
-    degree = np.bincount(ends_of(pairs), minlength=len(ids))
+    degree = np.bincount(neighbours_of(pairs), minlength=len(ids))
     order = np.asarray(pc.sort_indices(pa.table({"degree": degree, "id": ids}), _ORDER))
     return ids.take(order), _numbers([order], len(ids)), pairs
 
@@ -131,7 +131,7 @@ def merge_pairs(engine: Engine, coded: Coded, weighted: bool, directed: bool) ->
 
     def merge(bucket: int) -> tuple[Location, Location]:
         pairs = merge_repeats(columns_of(gather(dealt, bucket)), weighted)
-        codes, degree = np.unique(ends_of(pairs), return_counts=True)
+        codes, degree = np.unique(neighbours_of(pairs), return_counts=True)
         degrees = table_of({"code": codes, "degree": degree.astype(np.int32)})
         home = np.repeat(np.arange(buckets), np.diff(np.searchsorted(codes, coded.starts)))
         return set_aside(scratch, pairs), scatter(scratch, degrees, home, buckets)

@@ -2,7 +2,7 @@
 
 An edge's two ends are packed into one 64-bit word, `pair`, so that a plain sort orders the edges and finds repeats.
 Beside it stand only the weights that can differ: `weight`, from the first end to the second, unless all are 1; and
-`weight_in`, the other way, in a directed graph.
+`weight_in`, the other way, in a directed graph. A typed graph has a row for each `relation` that joins the two ends.
 """
 
 import numpy as np
@@ -40,6 +40,8 @@ def encode_rows(rows: pa.Table, weighted: bool) -> tuple[pa.Array, dict[str, np.
     columns = {"source": codes[: len(rows)], "target": codes[len(rows) :]}
     if weighted:
         columns["weight"] = weight
+    if "relation" in rows.column_names:
+        columns["relation"] = np.asarray(rows["relation"])
     usable = weight > 0
     return ids, columns if usable.all() else {name: own[usable] for name, own in columns.items()}
 
@@ -62,7 +64,7 @@ def as_pairs(rows: dict[str, np.ndarray], directed: bool) -> Pairs:
     if directed:
         weight = rows.get("weight", np.float32(1))
         return pairs | {"weight": weight * (source < target), "weight_in": weight * (source > target)}
-    return pairs | ({"weight": rows["weight"]} if "weight" in rows else {})
+    return pairs | {name: rows[name] for name in ("weight", "relation") if name in rows}
 
 
 def in_order(pairs: Pairs) -> Pairs:
@@ -72,16 +74,28 @@ def in_order(pairs: Pairs) -> Pairs:
         pair.sort()
         return {"pair": pair}
     order = np.argsort(pairs["pair"])
+    if "relation" in pairs:  # most pairs have one row, and need no second key
+        again = np.diff(pairs["pair"].take(order)) == 0
+        crowded = np.flatnonzero(np.append(again, False) | np.append(False, again))
+        rows = order[crowded]
+        order[crowded] = rows[np.lexsort((pairs["relation"][rows], pairs["pair"][rows]))]
     return {name: column.take(order) for name, column in pairs.items()}
 
 
 def merge_repeats(pairs: Pairs, weighted: bool) -> Pairs:
-    """Each pair once. Its weights are added in ascending order, so that the order of the rows cannot round them."""
+    """Each pair once, or once for each relation.
+
+    Its weights are added in ascending order, so that the order of the rows cannot round them.
+    """
     pairs = in_order(pairs)
     pair = pairs.pop("pair")
     fresh = np.ones(len(pair), bool)
     fresh[1:] = pair[1:] != pair[:-1]
-    merged = {"pair": pair[fresh]}
+    merged = {}
+    if (relation := pairs.pop("relation", None)) is not None:
+        fresh[1:] |= relation[1:] != relation[:-1]
+        merged["relation"] = relation[fresh]
+    merged["pair"] = pair[fresh]
     for name, weight in pairs.items():
         index = np.cumsum(fresh) - 1
         if weighted:
@@ -97,6 +111,14 @@ def ends_of(pairs: Pairs) -> np.ndarray:
     return pairs["pair"].view("<i4")
 
 
+def neighbours_of(pairs: Pairs) -> np.ndarray:
+    """Of merged pairs: each code, as often as it has neighbours."""
+    pair = pairs["pair"]
+    return ends_of(
+        {"pair": pair[np.append(True, pair[1:] != pair[:-1])]} if "relation" in pairs and len(pair) else pairs
+    )
+
+
 def as_arcs(pairs: Pairs, numbers: np.ndarray, shards: int) -> Pairs:
     """Each pair as seen from either end, given each code's number: that end's `slot`, and the other's number."""
     ends, pair = ends_of(pairs), np.empty(2 * len(pairs["pair"]), "<u8")
@@ -106,6 +128,8 @@ def as_arcs(pairs: Pairs, numbers: np.ndarray, shards: int) -> Pairs:
         first, second = unpack(pair[start : start + _BLOCK])
         first[::2], first[1::2], second[:] = slots[1::2], slots[::2], own
     arcs = {"pair": pair}
+    if "relation" in pairs:
+        arcs["relation"] = pairs["relation"].repeat(2)
     if "weight" in pairs:
         forth, back = pairs["weight"], pairs.get("weight_in", pairs["weight"])
         arcs["weight"] = np.column_stack([forth, back]).ravel()

@@ -1,7 +1,9 @@
 """Number the nodes, deal them into shards, and write each shard's adjacency."""
 
 import math
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
@@ -15,11 +17,13 @@ from sparkwalk.errors import InputError
 from sparkwalk.graph.edges import ROWS_PER_TASK, EdgeRows
 from sparkwalk.graph.numbering import code_ids, merge_pairs, number_in_memory, rank_nodes, send_home
 from sparkwalk.graph.pairs import Pairs, as_arcs, in_order, shard_rows, unpack
+from sparkwalk.graph.typed import Census, census_of, ties_of, with_census, with_relation_numbers
 from sparkwalk.kernels.adjacency import Adjacency
 from sparkwalk.store.exchange import columns_of, gather
-from sparkwalk.store.graph import Graph, default_shards, write_shard
+from sparkwalk.store.graph import Graph, default_shards, write_shard, write_typed_shard
 from sparkwalk.store.ids import Ids, sql_type
 from sparkwalk.store.location import Location
+from sparkwalk.store.relations import Relation
 
 MAX_NODES = 2**31 - 1
 
@@ -32,6 +36,7 @@ class _Kind(NamedTuple):
     weighted: bool
     directed: bool
     ids: Ids
+    relations: Sequence[Relation]
 
 
 class _Shard(NamedTuple):
@@ -42,6 +47,7 @@ class _Shard(NamedTuple):
     entries: int
     arcs: int
     targets: int
+    census: Census | None
 
 
 def partition(run: Run, edges: EdgeRows) -> Graph:
@@ -55,7 +61,12 @@ def partition(run: Run, edges: EdgeRows) -> Graph:
 
 
 def partition_whole(run: Run, edges: EdgeRows) -> Graph:
-    settings, kind = run.settings.graph, _Kind(edges.weighted, run.settings.graph.directed, edges.ids)
+    settings, kind = (
+        run.settings.graph,
+        _Kind(edges.weighted, run.settings.graph.directed, edges.ids, edges.relations),
+    )
+    if edges.relations:
+        edges = replace(edges, rows=with_relation_numbers(edges.rows, edges.relations))
 
     def shard_count(nodes: int) -> int:
         if nodes > MAX_NODES:
@@ -72,7 +83,7 @@ def partition_whole(run: Run, edges: EdgeRows) -> Graph:
 
             def write_one(shard: int) -> _Shard:
                 own = keys.take(np.arange(shard, nodes, shards))
-                return _write_shard(folder, own, _adjacency(arcs, shard, nodes, shards), kind)
+                return _write_shard(folder, own, *_adjacency(arcs, shard, nodes, shards), kind)
 
             with ThreadPoolExecutor(_WRITERS) as pool:
                 return list(pool.map(write_one, range(shards)))
@@ -96,8 +107,8 @@ def partition_whole(run: Run, edges: EdgeRows) -> Graph:
             arcs = in_order(columns_of(gather(arc_files, home)))
             written = []
             for shard in range(shards)[home * per_home : (home + 1) * per_home]:
-                own = _adjacency(arcs, shard, nodes, shards)
-                written.append(_write_shard(folder, keys[: len(own.nodes)], own, kind))
+                own, relation = _adjacency(arcs, shard, nodes, shards)
+                written.append(_write_shard(folder, keys[: len(own.nodes)], own, relation, kind))
                 keys = keys[len(own.nodes) :]
             return written
 
@@ -107,8 +118,8 @@ def partition_whole(run: Run, edges: EdgeRows) -> Graph:
 
     def build(folder: Location) -> Graph:
         shards = (in_one_task if edges.size <= ROWS_PER_TASK else by_exchange)(folder)
-        node_files, edge_files, nodes, linked, entries, arcs, targets = zip(*shards)
-        return Graph(
+        node_files, edge_files, nodes, linked, entries, arcs, targets, censuses = zip(*shards)
+        graph = Graph(
             nodes=sum(nodes),
             linked=sum(linked),
             edges=sum(arcs) if kind.directed else sum(entries) // 2,
@@ -120,6 +131,7 @@ def partition_whole(run: Run, edges: EdgeRows) -> Graph:
             targets=sum(targets),
             names={"nodes": list(node_files), "edges": list(edge_files)},
         )
+        return with_census(graph, kind.ids.types, kind.relations, censuses) if kind.relations else graph
 
     return run.stage(Graph, [edges.content, repr(kind), settings.shards], build)
 
@@ -131,21 +143,32 @@ def partition_cost(size: Size, resources: Resources) -> Cost:
     return Cost("partition", size.edges * _SECONDS_PER_EDGE / resources.cores, memory, disk, "raise --shards")
 
 
-def _write_shard(folder: Location, keys: pa.Array, edges: Adjacency, kind: _Kind) -> _Shard:
+def _write_shard(
+    folder: Location, keys: pa.Array, edges: Adjacency, relation: np.ndarray | None, kind: _Kind
+) -> _Shard:
     types = kind.ids.type_numbers(keys)
-    names = write_shard(folder, edges.nodes[0], keys, types, edges, kind.directed)
+    census = None
+    if relation is None:
+        names = write_shard(folder, edges.nodes[0], keys, types, edges, kind.directed)
+    else:
+        ties = ties_of(edges, relation, kind.relations)
+        edges, census = (
+            ties.merged(ties.weight),
+            census_of(types, len(kind.ids.types), ties, len(kind.relations)),
+        )
+        names = write_typed_shard(folder, edges.nodes[0], keys, types, ties, edges.degree)
     counts = (
         len(keys),
         np.count_nonzero(edges.degree),
         len(edges.weight),
         np.count_nonzero(edges.weight),
-        np.count_nonzero(types),
+        0 if kind.ids.named else np.count_nonzero(types),
     )
-    return _Shard(*names, *np.array(counts).tolist())
+    return _Shard._make([*names, *np.array(counts).tolist(), census])
 
 
-def _adjacency(arcs: Pairs, shard: int, nodes: int, shards: int) -> Adjacency:
-    """One shard's part of some sorted arcs."""
+def _adjacency(arcs: Pairs, shard: int, nodes: int, shards: int) -> tuple[Adjacency, np.ndarray | None]:
+    """One shard's part of some sorted arcs; and in a typed graph, each one's relation."""
     numbers = np.arange(shard, nodes, shards, dtype=np.int32)
     first = shard * shard_rows(nodes, shards)
     slots = np.arange(first, first + len(numbers) + 1, dtype=np.uint64)
@@ -156,4 +179,6 @@ def _adjacency(arcs: Pairs, shard: int, nodes: int, shards: int) -> Adjacency:
     weight_in = own["weight_in"].astype(np.float64) if "weight_in" in own else weight
     if not max(weight.sum(), weight_in.sum()) < 1e300:
         raise InputError("The weights add up to more than 1e300. Scale them down.")
-    return Adjacency(numbers, np.diff(bounds).astype(np.int32), neighbour, weight, weight_in)
+    return Adjacency(numbers, np.diff(bounds).astype(np.int32), neighbour, weight, weight_in), own.get(
+        "relation"
+    )

@@ -17,7 +17,7 @@ from sparkwalk.errors import InputError
 from sparkwalk.inputs.arrow import SAMPLE_ROWS, ArrowTable, as_sample, plain_type
 from sparkwalk.inputs.files import folder_values, reading_input
 from sparkwalk.inputs.spelling import as_longs
-from sparkwalk.inputs.table import Chunk
+from sparkwalk.inputs.table import SEVERAL_KINDS, Chunk
 from sparkwalk.kernels.runs import pieces
 from sparkwalk.store.location import Location
 
@@ -91,7 +91,9 @@ class ColumnarTable(ArrowTable):
         if {*found, *folder_values(self._root, file)} != set(self._names) or any(
             found.get(self._names[index], self._types[index]) != self._types[index] for index in columns
         ):
-            raise InputError(f"{file} and {self._first} have different columns or types. Make them alike.")
+            raise InputError(
+                f"{file} and {self._first} have different columns or types. Make them alike.{SEVERAL_KINDS}"
+            )
 
     @contextmanager
     def _open(self, file: Location) -> Iterator[ds.Dataset]:

@@ -1,5 +1,8 @@
 """Hashes of rows, and a fingerprint of a table that ignores their order and how they are cut into parts."""
 
+import hashlib
+import json
+
 import numpy as np
 import pyarrow as pa
 
@@ -43,6 +46,11 @@ def likeness(one: np.ndarray, other: np.ndarray) -> float:
 def digest(total: int) -> str:
     """The final form of a sum of fingerprints. Those of release 0.2.0, which hashed text otherwise, have no prefix."""
     return f"x{(total >> 128) % 2**64:016x}{total % 2**64:016x}"
+
+
+def joint(*contents: object) -> str:
+    """One digest for an input of several tables."""
+    return "x" + hashlib.sha256(json.dumps(contents, sort_keys=True).encode()).hexdigest()[:32]
 
 
 def hash_column(column: pa.Array | pa.ChunkedArray) -> np.ndarray:

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from sparkwalk.inputs.content import fingerprint_hashes, hash_column, sketch
 from sparkwalk.inputs.contradictions import Evidence
 from sparkwalk.inputs.lists import split_cells
+from sparkwalk.inputs.naming import Kind, Naming
 from sparkwalk.inputs.numbers import NumberReader
 from sparkwalk.inputs.spelling import Spelling
 from sparkwalk.inputs.table import BadRows, Chunk, is_missing, kept, without_null_words
@@ -42,30 +43,36 @@ class Tally:
     weighted: bool = False
     weight_range: list[float] = field(default_factory=list)
     time_range: list[float] = field(default_factory=list)
+    kinds: Counter[Kind] = field(default_factory=Counter)
 
 
 def extremes(values: "np.ndarray | list[float]") -> list[float]:
     return [float(np.min(values)), float(np.max(values))] if len(values) else []
 
 
-def check_rows(chunk: Chunk, tally: Tally, from_text: bool, bipartite: bool) -> pa.Table:
+def check_rows(
+    chunk: Chunk, tally: Tally, from_text: bool, bipartite: bool, naming: Naming | None
+) -> pa.Table:
     """The ids are given in the narrowest type from which a cast brings them back: text such as `7` as an integer."""
     if declared := len(chunk.columns) == 1:  # nodes, which may have no edge
         source = target = chunk.columns[0]
         weight, time = np.zeros((2, len(source)))
         tally.counts.update(declared=len(source))
     else:
-        source, target, weight, time = _good_rows(chunk, tally)
+        source, target, weight, time, kinds = _good_rows(chunk, tally)
+        chunk = chunk._replace(kinds=kinds)
     longs = [own.see(ids) for own, ids in zip(tally.spellings, (source, target)) if from_text]
     if not declared:
         numbers = [
             own if long is None else long for own, long in zip((source, target), longs or (None, None))
         ]
         tally.evidence.see(numbers, weight)
-    if bipartite:
+    if naming:
+        (source, target), codes = naming.keys(chunk, [source, target], tally.kinds)
+    elif bipartite:
         sides = [SIDES[chunk.side]] * 2 if declared else SIDES
         source, target = (typed_keys(side, ids) for side, ids in zip(sides, (source, target)))
-    as_longs = from_text and not bipartite and all(ids is not None for ids in longs)
+    as_longs = from_text and not (bipartite or naming) and all(ids is not None for ids in longs)
     ends = longs if as_longs else [source, target]
     if not declared:
         loop = np.asarray(pc.equal(*ends))
@@ -83,11 +90,16 @@ def check_rows(chunk: Chunk, tally: Tally, from_text: bool, bipartite: bool) -> 
 
     rows = dict(zip(("source", "target"), _narrowed(ends, tally)), weight=pa.array(weight))
     hashes = list(map(hash_column, (source, target, rows["weight"])))
+    if naming:
+        rows["relation"] = pa.array(codes)
+        hashes.append(hash_column(rows["relation"]))
     tally.content += fingerprint_hashes(hashes)
     tally.ids = sketch(tally.ids, *hashes[:2])
     if tally.times:
         rows["time"] = pa.array(time)
         tally.timed_content += fingerprint_hashes([*hashes, hash_column(rows["time"])])
+    elif naming:  # another relation may have times, and this one was there before them all
+        rows["time"] = pa.array(np.full(len(weight), -np.inf))
     return table_of(rows)
 
 
@@ -106,9 +118,19 @@ def spread_targets(chunks: Iterator[Chunk], mark: str | None) -> Iterator[Chunk]
             lone = is_missing(target)
             row, target = np.flatnonzero(~lone), target.filter(~lone)
         yield chunk._replace(
-            columns=[as_text(source).take(row), as_text(target), *(own.take(row) for own in rest)]
+            columns=[as_text(source).take(row), as_text(target), *(own.take(row) for own in rest)],
+            kinds=tuple(own.take(row) for own in chunk.kinds),
         )
-        yield Chunk(chunk.place, [as_text(source.filter(lone & ~is_missing(source)))], [])
+        lone &= ~is_missing(source)
+        kinds = tuple(own.filter(lone) for own in chunk.kinds)
+        yield Chunk(chunk.place, [as_text(source.filter(lone))], [], kinds=kinds)
+
+
+def set_kinds_apart(chunk: Chunk, count: int) -> Chunk:
+    """Its last `count` columns become its `kinds`."""
+    if not count or len(chunk.columns) == 1:
+        return chunk
+    return chunk._replace(columns=chunk.columns[:-count], kinds=tuple(chunk.columns[-count:]))
 
 
 def _narrowed(ends: list[pa.Array], tally: Tally) -> list[pa.Array]:
@@ -121,7 +143,9 @@ def _narrowed(ends: list[pa.Array], tally: Tally) -> list[pa.Array]:
     return ends
 
 
-def _good_rows(chunk: Chunk, tally: Tally) -> tuple[pa.Array, pa.Array, np.ndarray, np.ndarray]:
+def _good_rows(
+    chunk: Chunk, tally: Tally
+) -> tuple[pa.Array, pa.Array, np.ndarray, np.ndarray, tuple[pa.Array, ...]]:
     source, target, *rest = chunk.columns
     if tally.null_words:
         source, target = without_null_words(source), without_null_words(target)
@@ -136,9 +160,17 @@ def _good_rows(chunk: Chunk, tally: Tally) -> tuple[pa.Array, pa.Array, np.ndarr
             time
         ),
     }
+    if chunk.kinds:
+        problems["a type or the relation is missing"] = np.any(list(map(is_missing, chunk.kinds)), axis=0)
     good = ~tally.bad.add_broken(chunk, [source, target])
     tally.bad.add_malformed(chunk)
     for reason, bad in problems.items():
         tally.bad.add(chunk, bad & good, reason)
         good &= ~bad
-    return kept(source, good), kept(target, good), weight[good], time[good]
+    return (
+        kept(source, good),
+        kept(target, good),
+        weight[good],
+        time[good],
+        tuple(kept(own, good) for own in chunk.kinds),
+    )

@@ -3,9 +3,11 @@
 import re
 from collections import Counter, deque
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Any
+
+import numpy as np
 
 from sparkwalk.engine.rows import from_files
 from sparkwalk.engine.run import Run
@@ -17,11 +19,12 @@ from sparkwalk.inputs.contradictions import (
     refuse_null_hub,
     refuse_weights_that_are_ids,
 )
-from sparkwalk.inputs.edge_rows import Tally, check_rows, extremes, spread_targets
+from sparkwalk.inputs.edge_rows import Tally, check_rows, extremes, set_kinds_apart, spread_targets
 from sparkwalk.inputs.ends import Ends, choose_ends, known_names
 from sparkwalk.inputs.kinds import Source, is_graph_frame
 from sparkwalk.inputs.layout import Hints
 from sparkwalk.inputs.lists import FIELDS, cell_mark
+from sparkwalk.inputs.naming import Kind, Naming
 from sparkwalk.inputs.networks import NetworkTable
 from sparkwalk.inputs.numbers import NumberReader, looks_like_times, refuse_doubtful_marks
 from sparkwalk.inputs.pajek import PajekTable
@@ -34,22 +37,35 @@ from sparkwalk.store.location import Location
 from sparkwalk.store.parts import write_part
 
 
+@dataclass
+class Findings:
+    """What the tables of a typed graph must compare, besides their copies."""
+
+    kinds: Counter[Kind] = field(default_factory=Counter)
+    examples: list[dict[str, str]] = field(default_factory=list)
+    """Of how each end's ids are spelt."""
+    ids: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint64))
+    """A sketch."""
+
+    @staticmethod
+    def distinct_ids(findings: "list[Findings]") -> int:
+        return distinct(sketch(*(own.ids for own in findings)))
+
+
 def open_edges(run: Run, source: Source, directed: bool) -> tuple[Table, Ends]:
     edges = run.settings.edges
     table: Table
     if is_graph_frame(source):
         from sparkwalk.inputs.graphframes import GraphTable  # imports PySpark
 
-        table = GraphTable(source)
+        vertex_type = edges.source_type_column or edges.target_type_column
+        table = GraphTable(source, vertex_type, bool(edges.relation_column))
+        if vertex_type:
+            edges = replace(
+                edges, source_type_column=str(table.width - 1), target_type_column=str(table.width)
+            )
     else:
-        hints = Hints(
-            edges.header,
-            edges.delimiter,
-            known_names(edges),
-            holds="edges",
-            ragged=edges.target_list == FIELDS,
-        )
-        table = open_table(run, source, hints, directed)
+        table = edge_table(run, source, directed)
     if edges.bipartite and (is_graph_frame(source) or isinstance(table, PajekTable)):
         raise InputError(
             f"In {table.name} an id already means one node. Drop --bipartite, or give the edges alone."
@@ -67,6 +83,14 @@ def open_edges(run: Run, source: Source, directed: bool) -> tuple[Table, Ends]:
     return table, ends
 
 
+def edge_table(run: Run, source: Source, directed: bool = False) -> Table:
+    edges = run.settings.edges
+    names, ragged = known_names(edges), edges.target_list == FIELDS
+    return open_table(
+        run, source, Hints(edges.header, edges.delimiter, names, holds="edges", ragged=ragged), directed
+    )
+
+
 def _two_sides(table: Table, ends: Ends) -> str | None:
     """As KONECT's first line or Neo4j's header declares them."""
     if isinstance(table, TextTable) and re.match(r"%\s*bip\b", table.first_line):
@@ -82,25 +106,38 @@ def _is_one_way(table: Table) -> bool:
     return isinstance(table, NetworkTable | PajekTable) and bool(table.one_way)
 
 
-def copy_edges(run: Run, table: Table, ends: Ends, folder: Location | None) -> EdgeCopy:
-    """Without a folder, it only checks and counts. Rows that make no edge stay too."""
+def copy_edges(
+    run: Run,
+    table: Table,
+    ends: Ends,
+    folder: Location | None,
+    naming: Naming | None = None,
+    findings: Findings | None = None,
+) -> EdgeCopy:
+    """Without a folder, it only checks and counts. Rows that make no edge stay too.
+
+    A table of a typed graph has a `naming`, and fills in the `findings`.
+    """
     edges, text, decimal_comma = run.settings.edges, run.settings.text, table.decimal_comma
     listed = edges.target_list not in (None, "none")
     typed = None if listed else table.id_type([ends.source, ends.target])
-    if edges.bipartite and typed == "binary":
+    keyed, kinds = bool(edges.bipartite or naming), [column for column in ends.kinds if column is not None]
+    if keyed and typed == "binary":
         raise InputError(
-            f"--bipartite needs ids that are numbers or text, and those of {table.name} are binary."
+            f"{'A typed graph' if naming else '--bipartite'} needs ids that are numbers or text, "
+            f"and those of {table.name} are binary."
         )
 
     def work(chunks: Iterator[Chunk]) -> Tally:
         evidence = Evidence(ends.guessed_weight, text.null_words is None)
         tally = Tally(NumberReader(decimal_comma, text.decimal), None, evidence, text.null_words)
+        chunks = (set_kinds_apart(chunk, len(kinds)) for chunk in chunks)
         chunks = spread_targets(chunks, cell_mark(edges.target_list)) if listed else chunks
         if ends.time is not None:
             from sparkwalk.inputs.times import TimeReader  # pandas is slow to import
 
             tally.times = TimeReader(edges.time_format)
-        rows = (check_rows(chunk, tally, typed is None, bool(edges.bipartite)) for chunk in chunks)
+        rows = (check_rows(chunk, tally, typed is None, bool(edges.bipartite), naming) for chunk in chunks)
         if folder:
             alike = groupby(rows, lambda own: own.schema)  # the ids' type widens at most twice
             tally.files = [write_part(folder, "rows", tables) for _, tables in alike]
@@ -108,6 +145,7 @@ def copy_edges(run: Run, table: Table, ends: Ends, folder: Location | None) -> E
         return tally
 
     columns = [column for column in (ends.source, ends.target, ends.weight, ends.time) if column is not None]
+    columns += kinds
     tallies = table.scan(run.engine, columns, 1 if listed else 2, work)
     names = [name_of(table, index) for index in range(table.width)]
     confirmation = None if edges.weight or ends.weight is None else f"--weight {ends.weight + 1}"
@@ -125,16 +163,19 @@ def copy_edges(run: Run, table: Table, ends: Ends, folder: Location | None) -> E
         weight=_weight_name(tallies, table.name, names, ends, edges.weight),
         times=None if ends.time is None else _times(tallies, table.name, names[ends.time]),
         unused_columns=unused_columns(table, columns),
-        stored_type="string" if edges.bipartite else own_type,
-        id_type="string" if edges.bipartite else own_type,
+        stored_type="string" if keyed else own_type,
+        id_type="string" if keyed else own_type,
         odd_id=odd_one(examples),
-        own_type=own_type if edges.bipartite else None,
+        own_type=own_type if keyed else None,
         content=digest(sum(tally.content for tally in tallies)),
         arcs={},
         one_way=_is_one_way(table),
         names={"rows": [file for tally in tallies for file in tally.files]},
     )
-    refuse_respelled(examples, table.name, bool(edges.bipartite))
+    refuse_respelled(examples, table.name, keyed)
+    if findings:
+        findings.kinds = sum((tally.kinds for tally in tallies), Counter[Kind]())
+        findings.examples, findings.ids = examples, sketch(*(tally.ids for tally in tallies))
     if folder and ends.two_kinds and edges.bipartite is None:
         for shared in _shared_ids(run, replace(copy, folder=folder))[:1]:
             raise InputError(

@@ -39,10 +39,27 @@ class Ends:
     """Whether the ends are named for two kinds of thing, such as users and items."""
     guessed_weight: bool = False
     """Whether only its place says that a column is the weight."""
+    kinds: tuple[int | None, ...] = (None, None, None)
+    """The columns of the source's type, the target's, and the relation."""
+
+
+def kind_columns(settings: EdgeSettings) -> dict[str, str | None]:
+    """By flag."""
+    return {
+        "--source-type": settings.source_type_column,
+        "--target-type": settings.target_type_column,
+        "--relation-column": settings.relation_column,
+    }
 
 
 def known_names(settings: EdgeSettings) -> set[str]:
-    given = [settings.source, settings.target, settings.weight, settings.time]
+    given = [
+        settings.source,
+        settings.target,
+        settings.weight,
+        settings.time,
+        *kind_columns(settings).values(),
+    ]
     # `node1` may as well be an id, so it tells the ends of a header, but makes none.
     usual = {name for name in _SOURCES | _TARGETS | _WEIGHTS if name.isalpha()}
     return usual | {word(name) for name in given if name and not name.isdecimal()}
@@ -54,7 +71,11 @@ def may_name_nodes(column: str) -> bool:
 
 
 def choose_ends(table: Table, settings: EdgeSettings) -> Ends:
-    unguided = not (settings.source or settings.target or settings.weight or settings.time)
+    kinds = tuple(
+        find_column(table, name, flag) if name else None for flag, name in kind_columns(settings).items()
+    )
+    taken = {index for index in kinds if index is not None}
+    unguided = not (settings.source or settings.target or settings.weight or settings.time or taken)
     if unguided:
         refuse_other_layouts(table, settings)
     names = [word(name) for name in table.header or []]
@@ -72,7 +93,11 @@ def choose_ends(table: Table, settings: EdgeSettings) -> Ends:
 
     time = find_column(table, settings.time, "--time") if settings.time else None
     weight = named(_WEIGHTS)
-    if not names and table.width - (time is not None) == 3 and 2 not in (source, target, time):
+    if (
+        not names
+        and table.width - (time is not None) - len(taken) == 3
+        and 2 not in (source, target, time, *taken)
+    ):
         third = [row[2] for row in table.sample if row[2]]
         if settings.weight or sum(map(is_number, third)) * 2 >= len(third):
             weight = 2
@@ -81,7 +106,7 @@ def choose_ends(table: Table, settings: EdgeSettings) -> Ends:
     if settings.weight not in (None, "none", "count"):
         weight = find_column(table, str(settings.weight), "--weight")
 
-    free = [index for index in range(table.width) if index not in (source, target, weight, time)]
+    free = [index for index in range(table.width) if index not in (source, target, weight, time, *taken)]
     wanted = [source, target].count(None)
     if free[:1] == [0] and len(free) > wanted and table.header and table.header[0] == ROW_NAMES:
         del free[0]
@@ -105,11 +130,26 @@ def choose_ends(table: Table, settings: EdgeSettings) -> Ends:
     target = free.pop(0) if target is None else target
     if len({source, target, weight}) < 3 or time in (source, target, -1 if weight is None else weight):
         raise InputError("--source, --target, --weight and --time must name different columns.")
+    if taken & {source, target, weight, time}:
+        raise InputError(
+            "The columns of types and relations must not be the ends, the weight or the time too."
+        )
     two_kinds = table.header is not None and _two_kinds(table.header[source], table.header[target])
     guessed = not names and weight is not None and not (settings.source or settings.target or settings.weight)
     return Ends(
-        source, target, None if settings.weight in ("none", "count") else weight, time, two_kinds, guessed
+        source,
+        target,
+        None if settings.weight in ("none", "count") else weight,
+        time,
+        two_kinds,
+        guessed,
+        kinds,
     )
+
+
+def names_things(names: list[str]) -> bool:
+    """Whether these words are all for kinds of thing, as only a header's would be."""
+    return all(name.removesuffix("id") in _THINGS for name in names)
 
 
 def _two_kinds(*names: str) -> bool:

@@ -20,7 +20,7 @@ from sparkwalk.inputs.ids import ID_NAMES, origins
 from sparkwalk.inputs.kinds import Source
 from sparkwalk.inputs.layout import Hints
 from sparkwalk.inputs.numbers import NumberReader, refuse_doubtful_marks
-from sparkwalk.inputs.sided import SidedTable, side_column
+from sparkwalk.inputs.sided import SidedTable, side_column, with_types
 from sparkwalk.inputs.sources import open_table
 from sparkwalk.inputs.table import (
     BadRows,
@@ -32,7 +32,7 @@ from sparkwalk.inputs.table import (
     without_null_words,
 )
 from sparkwalk.store.copies import FeatureCopy
-from sparkwalk.store.ids import as_text
+from sparkwalk.store.ids import SIDES, Ids, as_text, typed_keys, types_in
 from sparkwalk.store.location import Location
 from sparkwalk.store.parts import write_part
 
@@ -46,6 +46,7 @@ _Entries = tuple[np.ndarray, pa.Array, np.ndarray]
 class _Tally:
     numbers: NumberReader
     null_words: bool
+    typed: bool
     file: str = ""
     bad: BadRows = field(default_factory=BadRows)
     rows: int = 0
@@ -53,13 +54,12 @@ class _Tally:
     content: int = 0
 
 
-def open_features(run: Run, source: Source) -> Table:
+def open_features(run: Run, source: Source, ids: Ids | None = None) -> Table:
     settings, features = run.settings, run.settings.features
     hints = Hints(
         features.header, features.delimiter, known_names(settings), "feature-", ID_NAMES, "features"
     )
-    table = open_table(run, source, hints)
-    return SidedTable(table, features.side, "--feature-side") if settings.edges.bipartite else table
+    return with_types(open_table(run, source, hints), run, ids, "features")
 
 
 def copy_features(run: Run, table: Table, form: Form, kind: type[C], folder: Location) -> C:
@@ -68,9 +68,12 @@ def copy_features(run: Run, table: Table, form: Form, kind: type[C], folder: Loc
     if len(set(names)) < len(names):
         raise InputError(f"Two feature columns of {table.name} have the same name.")
     decimal_comma, text = table.decimal_comma, settings.text
+    typed = (
+        isinstance(table, SidedTable) and table.types != SIDES and kind is FeatureCopy
+    )  # vectors share a space
 
     def work(chunks: Iterator[Chunk]) -> _Tally:
-        tally = _Tally(NumberReader(decimal_comma, text.decimal), bool(text.null_words))
+        tally = _Tally(NumberReader(decimal_comma, text.decimal), bool(text.null_words), typed)
         tally.file = write_part(folder, "entries", (_check(chunk, names, kinds, tally) for chunk in chunks))
         return tally
 
@@ -91,6 +94,7 @@ def copy_features(run: Run, table: Table, form: Form, kind: type[C], folder: Loc
         content=digest(sum(tally.content for tally in tallies)),
         saw_labels="labels_seen" in header,
         saw_edges={"vector", "trained"} <= header,
+        typed=typed,
         names={"entries": [tally.file for tally in tallies if tally.file]},
     )
 
@@ -119,6 +123,8 @@ def _check(chunk: Chunk, names: list[str], kinds: list[str], tally: _Tally) -> p
     # In a row for each feature, a zero may be all that tells of the node.
     kept = good[row] & ((value != 0) | (kinds[0] == "name"))
     row, feature, value = row[kept], feature.filter(kept), value[kept]
+    if tally.typed:
+        feature = typed_keys(types_in(ids.take(row)), feature)
 
     hashes = np.zeros(len(ids), np.uint64)
     np.add.at(hashes, row, hash_rows([feature, pa.array(value)]))

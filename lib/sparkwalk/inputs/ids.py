@@ -78,7 +78,11 @@ def refuse_other_numbering(run: Run, table: Table, edges: EdgeCopy | None) -> No
     def strangers(tables: Tables) -> list[object]:
         for keys in (own[end].combine_chunks() for own in tables for end in ("source", "target")):
             nodes = ids.columns(keys)
-            own = nodes["id"].filter(pc.equal(nodes["side"], side)) if side and ids.types else nodes["id"]
+            own = (
+                nodes["id"].filter(pc.equal(nodes[ids.type_column], side))
+                if side and ids.types
+                else nodes["id"]
+            )
             values = NumberReader(False).read(own)
             if len(found := own.filter(~((numbers.start <= values) & (values < numbers.stop)))):
                 return [found[0].as_py()]

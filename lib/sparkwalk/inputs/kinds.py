@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -56,3 +57,10 @@ def is_graph_frame(source: Any) -> bool:
 
 def is_path(source: Any) -> bool:
     return isinstance(source, str | os.PathLike)
+
+
+def tables_in(source: Source) -> list[Source]:
+    """Those of a dict; or else the source itself."""
+    if not isinstance(source, Mapping):
+        return [source]
+    return [own.get("path") if isinstance(own, Mapping) else own for own in source.values()] or [None]

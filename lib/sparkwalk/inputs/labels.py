@@ -16,7 +16,7 @@ from sparkwalk.inputs.ids import ID_NAMES, find_id_column, is_linqs, origins
 from sparkwalk.inputs.kinds import Source
 from sparkwalk.inputs.layout import Hints
 from sparkwalk.inputs.lists import FIELDS, cell_mark, find_list, is_ragged, split_cells
-from sparkwalk.inputs.sided import SidedTable, side_column
+from sparkwalk.inputs.sided import side_column, with_types
 from sparkwalk.inputs.sources import open_table
 from sparkwalk.inputs.table import (
     NULL_WORDS,
@@ -34,7 +34,7 @@ from sparkwalk.inputs.table import (
 )
 from sparkwalk.settings.schema import LabelSettings
 from sparkwalk.store.copies import LabelCopy
-from sparkwalk.store.ids import as_text
+from sparkwalk.store.ids import Ids, as_text
 from sparkwalk.store.location import Location
 from sparkwalk.store.parts import write_part
 
@@ -71,7 +71,7 @@ class _Tally:
             self.laters.update(set(steps) - {steps[0]})
 
 
-def open_labels(run: Run, source: Source) -> tuple[Table, list[int]]:
+def open_labels(run: Run, source: Source, ids: Ids | None = None) -> tuple[Table, list[int]]:
     """The table, and its id and label columns."""
     settings, labels = run.settings, run.settings.labels
     known = (
@@ -91,8 +91,7 @@ def open_labels(run: Run, source: Source) -> tuple[Table, list[int]]:
                 f"The rows of {table.name} differ in length. If each is a node and then its labels, add --label-list "
                 f"{FIELDS}. If not, put quotation marks around the values that hold the delimiter."
             )
-    if settings.edges.bipartite:
-        table = SidedTable(table, labels.side, "--label-side")
+    table = with_types(table, run, ids, "labels")
     free = [index for index in range(table.width) if index != side_column(table)]
     if len(free) == 3 and is_unnamed(table, 0) and any(word(name_of(table, own)) in ID_NAMES for own in free):
         del free[0]

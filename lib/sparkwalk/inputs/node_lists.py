@@ -14,13 +14,13 @@ from sparkwalk.inputs.sided import SidedTable
 from sparkwalk.inputs.sources import open_table
 from sparkwalk.inputs.table import BadRows, Chunk, describe, is_missing, word
 from sparkwalk.store.copies import IdCopy
-from sparkwalk.store.ids import as_text
+from sparkwalk.store.ids import Ids, as_text
 from sparkwalk.store.location import Location
 from sparkwalk.store.parts import write_part
 
 
-def read_ids(run: Run, source: Source, flag: str, side: str | None) -> IdCopy:
-    """From its column `id`. In a bipartite graph they are of that `side`, unless the table has a column `side`."""
+def read_ids(run: Run, source: Source, flag: str, side: str | None, nodes: Ids) -> IdCopy:
+    """From its column `id`. Where nodes have types they are of that `side`, unless a column tells their own."""
     if isinstance(source, list | tuple | set | range):
         source = pa.array([str(own) for own in source], pa.string())
     table = open_table(run, source, Hints(True, None, ID_NAMES, "", ID_NAMES, "ids"))
@@ -28,7 +28,7 @@ def read_ids(run: Run, source: Source, flag: str, side: str | None) -> IdCopy:
     if names.count("id") != 1:
         raise InputError(f"{table.name} has {describe(table)}. {flag} needs a column named id.")
     if side:
-        table = SidedTable(table, None if "side" in names else side, flag)
+        table = SidedTable(table, None if nodes.type_column in names else side, flag, nodes.types)
 
     def build(folder: Location) -> IdCopy:
         def work(chunks: Iterator[Chunk]) -> tuple[str, BadRows, int, int]:

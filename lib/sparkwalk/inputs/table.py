@@ -21,6 +21,7 @@ NULL_WORDS = (
     *("NA", "N/A", "n/a", "#N/A", "<NA>", "NAN", "NaN", "nan"),
 )
 
+SEVERAL_KINDS = " If they hold different kinds of node or edge, list them in a graph file."
 _SHOWN = 5
 _NEO4J = re.compile(r".*:((?:START_|END_)?ID)(?:\(.*\))?|(.*):(?:int|long|float|double|string)")
 
@@ -33,6 +34,8 @@ class Chunk(NamedTuple):
     from_text: bool = False
     side: int = 0
     """Of the nodes that a chunk of one column declares, if the graph has two."""
+    kinds: tuple[pa.Array, ...] = ()
+    """The columns that tell each row's types and relation, where a typed table has any."""
 
 
 class Table(Protocol):
@@ -83,6 +86,11 @@ def find_column(table: Table, wanted: str, flag: str) -> int:
     )
 
 
+def has_column(table: Table, wanted: str) -> bool:
+    names = [word(name) for name in table.header or []]
+    return word(wanted) in names or (wanted.isdecimal() and int(wanted) <= table.width)
+
+
 def describe(table: Table) -> str:
     names = table.header or table.sample[0]
     shown = ", ".join(name[:40] for name in names[:8]) + (", …" if len(names) > 8 else "")
@@ -106,7 +114,7 @@ def unused_columns(table: Table, used: Collection[int | None]) -> list[str]:
     return [name_of(table, index) for index in range(table.width) if index not in used] + table.left_out
 
 
-_WHOLE = {"tinyint", "smallint", "int", "bigint"}
+WHOLE = {"tinyint", "smallint", "int", "bigint"}
 _NUMERIC = re.compile(r"(tiny|small|big)?int|float|double|decimal\(.*\)|boolean")
 
 
@@ -120,9 +128,9 @@ def shared_id_type(table: Table, types: set[str]) -> str:
         raise InputError(f"Ids must be numbers or text, but those of {table.name} are {names}.{advice}")
     if len(types) == 1:
         return names
-    if types <= _WHOLE | {"string"}:
+    if types <= WHOLE | {"string"}:
         return "string" if "string" in types else "bigint"
-    if types <= _WHOLE | {"float", "double"}:  # pandas turns a column with a gap into floats
+    if types <= WHOLE | {"float", "double"}:  # pandas turns a column with a gap into floats
         return "bigint"
     raise InputError(f"The id columns of {table.name} are {names}. Cast them to one type.")
 

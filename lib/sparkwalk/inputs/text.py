@@ -16,13 +16,13 @@ import pyarrow.compute as pc
 
 from sparkwalk.engine.base import Engine
 from sparkwalk.errors import InputError
-from sparkwalk.inputs.ends import may_name_nodes
+from sparkwalk.inputs.ends import may_name_nodes, names_things
 from sparkwalk.inputs.fields import MAX_LINE, is_comment, is_number
 from sparkwalk.inputs.files import compression, folder_values, open_text
 from sparkwalk.inputs.layout import Hints, Layout, sniff
 from sparkwalk.inputs.rows import parse_rows
 from sparkwalk.inputs.spelling import without_exponents
-from sparkwalk.inputs.table import NULL_WORDS, Chunk, word
+from sparkwalk.inputs.table import NULL_WORDS, SEVERAL_KINDS, Chunk, word
 from sparkwalk.kernels.runs import pieces
 from sparkwalk.settings.schema import TextSettings
 from sparkwalk.store.failures import retried
@@ -110,6 +110,8 @@ class TextTable:
                 nonlocal echoes, rows
                 for piece in (self._pieces[index] for index in run):
                     folders = folder_values(self._root, piece.file)
+                    # Another file's first row may be a header too, and so proves nothing.
+                    skipped = int(piece.file != self._first and not (piece.span and piece.span.start))
                     for chunk in self._read(piece, stored):
                         found, size = dict(zip(stored, chunk.columns)), len(chunk.columns[0])
                         for index, name in enumerate(self._added, self._layout.width):
@@ -118,7 +120,8 @@ class TextTable:
                         values[:ids] = map(without_exponents, values[:ids]) if numeric else values[:ids]
                         rows += size + len(chunk.malformed)
                         if len(doubt):
-                            echoes += np.any([pc.is_in(own, doubt) for own in values], axis=0).sum()
+                            echoes += np.any([pc.is_in(own, doubt) for own in values], axis=0)[skipped:].sum()
+                        skipped = 0
                         yield chunk._replace(columns=values)
 
             return work(chunks()), echoes, rows
@@ -185,8 +188,14 @@ class TextTable:
             if header and names == header:
                 return ""
             words_above_numbers = self._has_numbers and len(row) > 1 and not any(map(is_number, row))
+            other_things = (
+                bool(header) and len(names) > 1 and (set(names) & set(header) or names_things(names))
+            )
             other_header = (
-                self._hints.recognise(row) or sorted(names) == sorted(header) or words_above_numbers
+                self._hints.recognise(row)
+                or sorted(names) == sorted(header)
+                or words_above_numbers
+                or other_things
             )
             if (
                 row
@@ -197,6 +206,7 @@ class TextTable:
             ):
                 raise InputError(
                     f"{file} and {self._first} have different headers. Give them the same columns."
+                    + SEVERAL_KINDS * (self._hints.holds == "edges")
                 )
             if row and line not in self._top and not is_comment(line):
                 return line

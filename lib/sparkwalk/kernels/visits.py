@@ -79,7 +79,7 @@ def deal_visits(
     shift = log2(shards)
     for walk in range(first, stop):
         size = length
-        while walks[walk, size - 1] == END:
+        while size and walks[walk, size - 1] == END:
             size -= 1
         for place in range(size):
             node = walks[walk, place]

@@ -17,7 +17,7 @@ FROM_RANDOM: Changes = {
 }
 """The defaults under `--start random`, which needs far more walks."""
 
-_DIRECTED_WALK = "rw"
+_PLAIN_WALK = "rw"
 
 
 def initial_settings(settings: Settings) -> Settings | None:
@@ -39,7 +39,11 @@ def completed(settings: Settings) -> Settings:
     walking = MODELS[(initial_settings(settings) or settings).train.model]
     usual = (settings.train.start == "random" and walking.walk_from_random) or walking.walk
     if usual and directed and WALKS[usual].undirected_only:
-        usual = _DIRECTED_WALK
+        usual = _PLAIN_WALK
+    if usual and settings.walk.metapaths:
+        if settings.walk.kind not in (None, _PLAIN_WALK):
+            raise InputError(f"--metapath does not go with the {settings.walk.kind} walk. Give --walk rw.")
+        usual = _PLAIN_WALK
     walk = replace(settings.walk, kind=settings.walk.kind or usual)
     if walk.kind and not WALKS[walk.kind].second_order:
         walk = replace(walk, p=1.0, q=1.0)

@@ -43,6 +43,15 @@ def space_of(run: Run, materials: Materials) -> str:
     )
 
 
+def unwalked(materials: Materials, shard: int) -> np.ndarray:
+    """The rows that no metapath led to. Unless they started from the graph, nothing has trained them."""
+    sets, size = materials.samples, len(materials.graph.nodes_of(shard))
+    assert sets
+    return (
+        sets.visits.read_counts()[shard, :size] == 0 if sets.settings.walk.metapaths else np.zeros(size, bool)
+    )
+
+
 def train_on_grid(
     run: Run,
     materials: Materials,

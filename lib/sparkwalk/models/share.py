@@ -182,7 +182,7 @@ class Share:
 
     def _read_steps(self, shard: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """A shard's degrees; its neighbours, by (shard, row); and each one's share."""
-        graph, edges = self.graph, self.graph.adjacency(shard)
+        graph, edges = self.graph, self.graph.steps(shard)
         weight, rows = edges.weight + edges.weight_in if graph.directed else edges.weight, edges.rows
         share = weight / np.bincount(rows, weight)[rows]
         place = (edges.neighbour & (graph.shards - 1)) * graph.rows + (

@@ -27,7 +27,7 @@ _STEPS_PER_GROUP = 2**20
 
 
 def walk_rows(run: Run, graph: Graph, walks: Walks) -> Rows:
-    """`walk`, an array of ids; and in a bipartite graph `first_side`."""
+    """`walk`, an array of ids; in a bipartite graph `first_side`; and in a typed one, an array of `types`."""
 
     def steps(wanted: range) -> Iterator[dict[str, np.ndarray]]:
         first = wanted.start
@@ -45,7 +45,11 @@ def walk_rows(run: Run, graph: Graph, walks: Walks) -> Rows:
             )
             starts = np.flatnonzero(to_array(table["place"]) == 0)
             offsets = pa.array(np.append(starts, len(table)), pa.int32())
-            sides = {"first_side": table["id_side"].take(starts)} if graph.ids.types else {}
+            sides = {}
+            if graph.ids.named:
+                sides["types"] = pa.ListArray.from_arrays(offsets, table["id_type"].chunk(0))
+            elif graph.ids.types:
+                sides["first_side"] = table["id_side"].take(starts)
             yield {"walk": pa.ListArray.from_arrays(offsets, table["id"].chunk(0)), **sides}
 
     runs = pieces(walks.count, walks.count * walks.length, ROWS_PER_TASK)
@@ -55,6 +59,7 @@ def walk_rows(run: Run, graph: Graph, walks: Walks) -> Rows:
         with_ids(run, graph, rows, id="node"), lambda table: to_array(table["number"]) // per_group, len(runs)
     )
     sides = {"first_side": pa.string()} if graph.ids.types else {}
+    sides = {"types": pa.list_(pa.string())} if graph.ids.named else sides
     return groups.stream(assemble, pa.schema({"walk": pa.list_(graph.ids.id_type), **sides}))
 
 
@@ -80,7 +85,7 @@ def sample_rows(run: Run, sets: SampleSets) -> Rows:
     rows = with_ids(
         run, sets.graph, generated(pairs, sets.cut(ROWS_PER_TASK), schema), centre="node", context="other"
     )
-    sides = ["centre_side", "context_side"] if sets.graph.ids.types else []
+    sides = [f"{end}_{sets.graph.ids.type_column}" for end in ("centre", "context") if sets.graph.ids.types]
     return rows.select("centre", "context", "sign", "weight", *sides)
 
 

@@ -69,7 +69,9 @@ def build_index(run: Run, pool: Pool) -> Index:
 
     score = "cosine" if pool.scorer.first else pool.scorer.name
     return run.stage(
-        Index, [pool.vectors.model.key, score, pool.listed and pool.listed.key, FLOATS_PER_BAND], build
+        Index,
+        [pool.vectors.model.key, score, pool.node_type, pool.listed and pool.listed.key, FLOATS_PER_BAND],
+        build,
     )
 
 

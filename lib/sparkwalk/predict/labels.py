@@ -14,11 +14,13 @@ from sparkwalk.features.labels import match_labels
 from sparkwalk.kernels.runs import pieces
 from sparkwalk.predict.classifier import fit_on, on_labelled
 from sparkwalk.store.copies import IDS, LabelCopy
+from sparkwalk.store.graph import Graph
 from sparkwalk.store.ids import as_text
 from sparkwalk.store.labels import Labels, Selection
 from sparkwalk.store.vectors import Vectors
 
 _SCORES_AT_ONCE = 2**22
+_RULED_OUT = np.float32(1e6)
 
 
 def likely_labels(run: Run, vectors: Vectors, copy: LabelCopy, k: int | None) -> Rows:
@@ -27,17 +29,18 @@ def likely_labels(run: Run, vectors: Vectors, copy: LabelCopy, k: int | None) ->
     with run.step("fit"):
         everyone = Selection(labels.labelled, 0, 0, range(labels.labelled))
         (model,) = on_labelled(run.engine, vectors, labels, [partial(fit_on, everyone, labels)])
-    types = [graph.ids.types.index(side) for side in labels.sides] or [0]
 
     def label(own: range) -> Iterator[dict[str, object]]:
-        names = pa.array(labels.classes)
+        names, allowed = pa.array(labels.classes), _classes_by_type(graph, labels)
         for shard in own:
             (matrix, trained), keys = vectors.read(shard), graph.keys_of(shard)
-            rows, wanted = np.flatnonzero(trained), np.isin(graph.types_of(shard), types)
+            types = graph.types_of(shard)
+            rows = np.flatnonzero(trained)
             for run in pieces(len(rows), len(rows) * len(names), _SCORES_AT_ONCE):
                 some = rows[run.start : run.stop]
-                chances = probabilities(model.scores(matrix[some]), labels)
-                row, column = np.nonzero(_chosen(chances, labels, k) & wanted[some, None])
+                wanted = allowed[types[some]]
+                chances = probabilities(model.scores(matrix[some]) - _RULED_OUT * ~wanted, labels)
+                row, column = np.nonzero(_chosen(chances, labels, k) & wanted)
                 chosen = keys.take(some[row])
                 answer = {"label": names.take(column), "probability": chances[row, column]}
                 yield {"key": as_text(chosen), **graph.ids.columns(chosen), **answer}
@@ -47,6 +50,18 @@ def likely_labels(run: Run, vectors: Vectors, copy: LabelCopy, k: int | None) ->
     rows = generated(label, runs, schema.append(pa.field("key", pa.string())))
     given = from_files(copy.files("labels"), IDS).select(key="id")
     return run.engine.join(rows, given, "key", "anti").select(*schema.names)
+
+
+def _classes_by_type(graph: Graph, labels: Labels) -> np.ndarray:
+    """For each type, the classes that it may get: its own. The two sides of a bipartite graph share theirs."""
+    allowed = np.zeros((len(graph.ids.types) or 1, len(labels.classes)), bool)
+    if graph.ids.named:
+        nodes, marks = labels.read()
+        row, column = marks.nonzero()
+        allowed[graph.by_node(graph.types_of)[nodes[row]], column] = True
+    else:
+        allowed[[graph.ids.types.index(side) for side in labels.sides] or [0]] = True
+    return allowed
 
 
 def probabilities(scores: np.ndarray, labels: Labels) -> np.ndarray:

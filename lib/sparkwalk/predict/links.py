@@ -24,7 +24,7 @@ from sparkwalk.predict.ranker.scoring import Ranking
 from sparkwalk.predict.search import Found, Queries, queries_of
 from sparkwalk.predict.searching import Search, rough_search, tuned_search
 from sparkwalk.store.graph import Graph
-from sparkwalk.store.ids import Ids
+from sparkwalk.store.ids import SIDES, Ids
 from sparkwalk.store.stage import Facts
 
 FLOATS_PER_TASK = 2**23
@@ -119,9 +119,7 @@ def _asking(
 
 def _new_queries(nodes: NewNodes, as_rows: Callable[[np.ndarray], np.ndarray] | None) -> Queries:
     assert as_rows
-    return Queries.of(nodes.all_edges, np.arange(len(nodes.vectors)), as_rows(nodes.vectors))._replace(
-        new=nodes
-    )
+    return Queries.of(nodes.links, np.arange(len(nodes.vectors)), as_rows(nodes.vectors))._replace(new=nodes)
 
 
 def _explainer(
@@ -146,17 +144,26 @@ def _named(run: Run, graph: Graph, rows: Rows, explain: bool) -> Rows:
     """With the user's ids for the numbers."""
     keys, ids = {"target": "other"} | {f"{name}_key": name for name in _BECAUSE * explain}, graph.ids
 
+    end_types = {f"{end}_type": ids.types[own] for end, own in zip(SIDES, graph.end_types) if ids.named}
+
     def columns(table: pa.Table) -> dict[str, object]:
-        target, *through = (ids.columns(table[name].combine_chunks())["id"] for name in keys)
+        others = [ids.columns(table[name].combine_chunks()) for name in keys]
+        target, *through = (own["id"] for own in others)
         named = {"source": table["source"], "target": target, "score": table["score"]}
+        named |= {name: pa.repeat(own, len(table)) for name, own in end_types.items()}
         if explain:
             counts = np.asarray(table["reasons"])
             row, place = np.nonzero(np.arange(REASONS) < counts[:, None])
             offsets = pa.array(np.append(0, np.cumsum(counts)), pa.int32())
             values = pa.concat_arrays(through).take(place * len(table) + row)
             named["because"] = pa.ListArray.from_arrays(offsets, values)
+            if ids.named:
+                types = pa.concat_arrays([own["type"] for own in others[1:]]).take(place * len(table) + row)
+                named["because_types"] = pa.ListArray.from_arrays(offsets, types)
         return named
 
     fields = {"source": rows.schema.field("source").type, "target": ids.id_type, "score": pa.float32()}
+    fields |= dict.fromkeys(end_types, pa.string())
     because = {"because": pa.list_(ids.id_type)} if explain else {}
+    because |= {"because_types": pa.list_(pa.string())} if explain and ids.named else {}
     return with_keys(run, graph, rows, **keys).map(columns, pa.schema(fields | because))

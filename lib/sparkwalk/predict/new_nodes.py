@@ -21,7 +21,7 @@ from sparkwalk.models.model import Arrivals
 from sparkwalk.models.table import MODELS
 from sparkwalk.store.copies import EdgeCopy, FeatureCopy
 from sparkwalk.store.graph import Graph
-from sparkwalk.store.ids import Ids, as_text
+from sparkwalk.store.ids import Ids, as_text, types_in
 from sparkwalk.store.location import Location
 from sparkwalk.store.parts import (
     VECTOR,
@@ -32,7 +32,9 @@ from sparkwalk.store.parts import (
     write_matrix,
     write_part,
 )
+from sparkwalk.store.relations import numbers_of
 from sparkwalk.store.stage import Stage
+from sparkwalk.store.ties import Ties
 from sparkwalk.store.vectors import Vectors
 
 _ROWS_PER_GROUP = 2**17
@@ -42,8 +44,11 @@ class NewNodes(NamedTuple):
     edges: Adjacency
     """To the nodes that have an edge in the model's graph."""
     vectors: np.ndarray
-    all_edges: Adjacency
-    """Also to those that have none. A new node may be one of those itself, and then has its number here."""
+    links: Adjacency
+    """Also to those that have none, but only in the relation in focus. A new node may be one of those nodes itself,
+    and then has its number here."""
+    in_focus: np.ndarray
+    """For each of the `edges`."""
 
 
 @dataclass(frozen=True)
@@ -59,27 +64,29 @@ class Encoded(Stage):
     """Edges between two nodes that the model knows."""
     id_type: str
     own_type: str | None
+    types: list[str]
 
     @property
     def ids(self) -> Ids:
-        return Ids.stored(self.id_type, self.own_type)
+        return Ids.stored(self.id_type, self.own_type, self.types)
 
     def read(self, graph: Graph, group: int, asking: bool = False) -> tuple[pa.Array, NewNodes]:
         """With `asking`, only the embedded nodes that can be the source of a link."""
         nodes, entries = (read_part(self.file(kind, group)) for kind in ("nodes", "edges"))
         vectors, degree = read_matrix(self.file("vectors", group)), to_array(nodes["degree"])
         kept = (to_array(nodes["source"]) & vectors.any(axis=1)) | (not asking)
-        columns = map(to_array, entries.filter(np.repeat(kept, degree)).columns)
+        *columns, in_focus = list(map(to_array, entries.filter(np.repeat(kept, degree)).columns))
         edges = Adjacency(to_array(nodes["node"])[kept], degree[kept], *columns)
+        linked = edges.neighbour < graph.linked
         return nodes["id"].filter(kept).combine_chunks(), NewNodes(
-            _to_linked(edges, graph), vectors[kept], edges
+            _only(edges, linked), vectors[kept], _only(edges, in_focus), in_focus[linked]
         )
 
     def rows(self, graph: Graph) -> Rows:
         """`id, vector, trained`."""
 
         def columns(group: int) -> Iterator[dict[str, object]]:
-            keys, (_, vectors, _) = self.read(graph, group)
+            keys, (_, vectors, *_) = self.read(graph, group)
             yield self.ids.columns(keys) | {"vector": from_matrix(vectors), "trained": vectors.any(axis=1)}
 
         schema = pa.schema([*self.ids.fields(), ("vector", VECTOR), ("trained", pa.bool_())])
@@ -107,18 +114,31 @@ def encode_new(run: Run, vectors: Vectors, edges: EdgeCopy, features: FeatureCop
         def write(_: int, arcs: pa.Table) -> _Group:
             keys = pc.unique(arcs["id"]).sort()
             row, given = to_array(pc.index_in(arcs["id"], keys)), None
-            own = _adjacency(arcs.append_column("row", pa.array(row)), len(keys), graph, weighted)
+            numbered = arcs.append_column("row", pa.array(row))
+            if graph.relations:
+                ties = _ties(numbered, len(keys), graph)
+                own, steps, in_focus = graph.merged(ties), graph.balanced(ties), ties.holds(graph.focus)
+            else:
+                own = steps = _adjacency(numbered, len(keys), graph, weighted)
+                in_focus = np.ones(len(own.neighbour), bool)
             if features:
                 given = matched_rows(arcs["vector"].take(np.unique(row, return_index=True)[1]), width)[0]
-            matrix = encoder(vectors, Arrivals(_to_linked(own, graph), weighted, given)).astype(np.float32)
-            source = (np.bincount(row, to_array(arcs["outward"])) > 0) | (
-                not (graph.directed or graph.bipartite)
-            )
+            matrix = encoder(
+                vectors,
+                Arrivals(
+                    _only(own if MODELS[name].walk is None else steps, own.neighbour < graph.linked),
+                    weighted,
+                    given,
+                ),
+            ).astype(np.float32)
+            source = _can_ask(graph, keys, np.bincount(row, to_array(arcs["outward"])) > 0)
             files = {
                 "nodes": write_part(
                     folder, "nodes", [{"id": keys, "node": own.nodes, "degree": own.degree, "source": source}]
                 ),
-                "edges": write_part(folder, "edges", [dict(list(own._asdict().items())[2:])]),
+                "edges": write_part(
+                    folder, "edges", [dict(list(own._asdict().items())[2:]) | {"in_focus": in_focus}]
+                ),
                 "vectors": write_matrix(folder, "vectors", matrix),
             }
             # A row between two new nodes has an arc for each.
@@ -137,10 +157,13 @@ def encode_new(run: Run, vectors: Vectors, edges: EdgeCopy, features: FeatureCop
             edges.usable - round(sum(own.rows for own in written)),
             edges.id_type,
             edges.own_type,
+            edges.types,
             names={kind: [own.files[kind] for own in written] for kind in ("nodes", "edges", "vectors")},
         )
 
-    return run.stage(Encoded, [vectors.model.key, edges.key, features and features.key], build, long=False)
+    return run.stage(
+        Encoded, [vectors.model.key, graph.focus, edges.key, features and features.key], build, long=False
+    )
 
 
 def _arcs_of_new_nodes(run: Run, graph: Graph, edges: EdgeCopy) -> Rows:
@@ -154,11 +177,16 @@ def _arcs_of_new_nodes(run: Run, graph: Graph, edges: EdgeCopy) -> Rows:
                     "itself": own[f"{end}_node"],
                     "node": own[f"{other}_node"],
                 }
-                yield ends | {"weight": own["weight"], "outward": np.full(len(own), end == "source")}
+                yield (
+                    ends
+                    | {name: own[name] for name in carried}
+                    | {"outward": np.full(len(own), end == "source")}
+                )
 
+    carried = {field.name: field.type for field in edges.schema if field.name not in ("source", "target")}
     ends = {"id": edges.ids.key_type, "text": pa.string(), "itself": pa.int32(), "node": pa.int32()}
     rows = with_numbers(run, graph, copied_rows(edges), source_node="source", target_node="target")
-    return rows.stream(arcs, pa.schema(ends | {"weight": pa.float64(), "outward": pa.bool_()}))
+    return rows.stream(arcs, pa.schema(ends | carried | {"outward": pa.bool_()}))
 
 
 def _reduced(run: Run, vectors: Vectors, features: FeatureCopy, width: int) -> Rows:
@@ -175,8 +203,7 @@ def _reduced(run: Run, vectors: Vectors, features: FeatureCopy, width: int) -> R
 
 def _adjacency(arcs: pa.Table, count: int, graph: Graph, weighted: bool) -> Adjacency:
     """Repeated rows are added in ascending order, as in partitioning."""
-    nodes = np.empty(count, np.int32)
-    nodes[to_array(arcs["row"])] = arcs["itself"].fill_null(NONE)
+    nodes = _own_numbers(arcs, count)
     arcs = arcs.select(["row", "node", "weight", "outward"])
     arcs = arcs.filter(pc.and_(pc.greater(arcs["weight"], 0), pc.is_valid(arcs["node"]))).sort_by("weight")
     row, node, weight, outward = map(to_array, arcs.columns)
@@ -192,11 +219,35 @@ def _adjacency(arcs: pa.Table, count: int, graph: Graph, weighted: bool) -> Adja
     )
 
 
+def _ties(arcs: pa.Table, count: int, graph: Graph) -> Ties:
+    """From the edges of each relation."""
+    numbers, parts = numbers_of(arcs["relation"], graph.relations), []
+    for number in np.unique(numbers).tolist():
+        own = _adjacency(arcs.filter(numbers == number), count, graph, graph.relations[number]["weighted"])
+        parts.append((own.rows, own.neighbour, own.weight, np.full(len(own.weight), number, np.int8)))
+    row, neighbour, weight, relation = map(np.concatenate, zip(*parts))
+    order, degree = np.lexsort((neighbour, row)), np.bincount(row, minlength=count).astype(np.int32)
+    return Ties(_own_numbers(arcs, count), degree, neighbour[order], weight[order], relation[order])
+
+
+def _own_numbers(arcs: pa.Table, count: int) -> np.ndarray:
+    nodes = np.empty(count, np.int32)
+    nodes[to_array(arcs["row"])] = arcs["itself"].fill_null(NONE)
+    return nodes
+
+
+def _can_ask(graph: Graph, keys: pa.Array, has_arc_out: np.ndarray) -> np.ndarray:
+    """Whether each new node can be the source of a link."""
+    if not graph.relations:
+        return np.asarray(has_arc_out | (not (graph.directed or graph.bipartite)))
+    wanted = graph.relation["source_type"] if graph.relation else ""
+    return to_array(pc.equal(types_in(keys), wanted))
+
+
 def _is_linked(numbers: pa.ChunkedArray, graph: Graph) -> np.ndarray:
     return to_array(numbers.fill_null(graph.linked)) < graph.linked
 
 
-def _to_linked(edges: Adjacency, graph: Graph) -> Adjacency:
-    kept = edges.neighbour < graph.linked
+def _only(edges: Adjacency, kept: np.ndarray) -> Adjacency:
     degree = np.bincount(edges.rows[kept], minlength=len(edges.nodes)).astype(np.int32)
     return Adjacency(edges.nodes, degree, edges.neighbour[kept], edges.weight[kept], edges.weight_in[kept])

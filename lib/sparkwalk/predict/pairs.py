@@ -47,13 +47,14 @@ def score_pairs(run: Run, vectors: Vectors, scorer: Scorer, pairs: EdgeCopy) -> 
                 known[known] = (
                     rows_at(trained, ends[:, known].ravel(), graph.shards).reshape(2, -1).all(axis=0)
                 )
-            named = {end: ids.columns(batch[end])["id"] for end in ("source", "target")}
-            yield named | {"score": pa.array(scores, mask=~known)}
+            source, target = (ids.columns(batch[end], end, f"{end}_type") for end in ("source", "target"))
+            yield source | target | {"score": pa.array(scores, mask=~known)}
 
     rows = with_numbers(run, graph, copied_rows(pairs), source_node="source", target_node="target")
     blocks = run.engine.grouped(
         rows.select("source", "target", "source_node", "target_node"), block_of, pairs.rows / PAIRS_PER_TASK
     )
+    types = dict.fromkeys(["source_type", "target_type"] * ids.named, pa.string())
     return blocks.stream(
-        score, pa.schema({"source": ids.id_type, "target": ids.id_type, "score": pa.float32()})
+        score, pa.schema({"source": ids.id_type, "target": ids.id_type, "score": pa.float32()} | types)
     )

@@ -124,7 +124,7 @@ def popularity(graph: Graph) -> Scorer:
     """Every query gets the nodes with the most edges into them."""
 
     def counts(shard: int) -> np.ndarray:
-        edges = graph.adjacency(shard)
+        edges = graph.links(shard)
         return np.bincount(edges.rows, edges.weight_in > 0, len(edges.nodes)).astype(np.float32)[:, None]
 
     return Scorer("popularity", lambda shard: np.ones((len(graph.nodes_of(shard)), 1), np.float32), counts, 1)

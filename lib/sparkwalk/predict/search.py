@@ -74,7 +74,7 @@ def arcs_from(chosen: np.ndarray, arcs: Arcs) -> Arcs:
 def queries_of(graph: Graph, scorer: Scorer | None, shard: int, chosen: np.ndarray) -> Queries:
     """For some rows of a shard."""
     rows = scorer.queries(shard)[chosen] if scorer else np.empty((len(chosen), 0), np.float32)
-    return Queries.of(graph.adjacency(shard), chosen, rows)
+    return Queries.of(graph.links(shard), chosen, rows)
 
 
 def search_exactly(pool: Pool, queries: Queries, k: int) -> Found:

@@ -12,7 +12,7 @@ from sparkwalk.graph.nodes import with_ids, with_numbers
 from sparkwalk.predict.pool import FOUND, Pool
 from sparkwalk.predict.scorers import model_scorer, rows_at
 from sparkwalk.store.copies import IDS
-from sparkwalk.store.ids import as_text, typed_keys
+from sparkwalk.store.ids import Ids, as_text, typed_keys
 from sparkwalk.store.parts import to_array
 from sparkwalk.store.vectors import Vectors
 
@@ -20,9 +20,9 @@ QUERIES_PER_TASK = 10_000
 
 
 def nearest(run: Run, vectors: Vectors, nodes: Rows, k: int) -> Rows:
-    """`id, rank, neighbour, similarity`, and perhaps `side`. A node that is not trained has no neighbours."""
+    """`id, rank, neighbour, similarity`, and perhaps `side` or `type`. A node that is not trained has no neighbours."""
     graph, scorer = vectors.graph, model_scorer(vectors, "cosine")
-    wanted = with_numbers(run, graph, _keys(nodes, graph.ids.types), node="id")
+    wanted = with_numbers(run, graph, _keys(nodes, graph.ids), node="id")
     counts, unknown = zip(*run.engine.map_parts(wanted, _unknown))
     if names := [repr(key) for own in unknown for key in own]:
         raise InputError(f"The published vectors have no node {', '.join(names[:3])}.")
@@ -39,7 +39,7 @@ def nearest(run: Run, vectors: Vectors, nodes: Rows, k: int) -> Rows:
     tasks = 1 + sum(counts) // QUERIES_PER_TASK
     queries = run.engine.grouped(wanted.select("node"), lambda table: to_array(table["node"]) % tasks, tasks)
     found = with_ids(run, graph, queries.stream(search, FOUND), id="node", neighbour="other")
-    side = {"side": "id_side"} if graph.ids.types else {}
+    side = {graph.ids.type_column: f"id_{graph.ids.type_column}"} if graph.ids.types else {}
     return found.select("id", **side, rank="rank", neighbour="neighbour", similarity="score")
 
 
@@ -67,18 +67,19 @@ def _ranked(parts: list[tuple[np.ndarray, np.ndarray, np.ndarray]], k: int) -> l
     return [rank[rank <= k], *(values[order[rank <= k]] for values in (query, other, score))]
 
 
-def _keys(nodes: Rows, types: tuple[str, ...]) -> Rows:
-    columns = nodes.schema.names
-    names = [name for name in columns if not (types and name == "side")]
+def _keys(nodes: Rows, ids: Ids) -> Rows:
+    columns, types, side = nodes.schema.names, ids.types, ids.type_column
+    names = [name for name in columns if not (types and name == side)]
     if "id" not in names and len(names) != 1:
         raise InputError(f"Give the nodes as a column named id, not as {', '.join(columns)}.")
-    if types and "side" not in columns:
+    if types and side not in columns:
         raise InputError(
-            f"The graph is bipartite. Add --side {' or --side '.join(types)}, or give a column `side`."
+            f"The graph {'has types' if ids.named else 'is bipartite'}. "
+            f"Add {' or '.join(f'--{side} {own}' for own in types)}, or give a column `{side}`."
         )
     name = "id" if "id" in names else names[0]
     return nodes.map(
-        lambda table: {"id": typed_keys(table["side"], table[name]) if types else as_text(table[name])}, IDS
+        lambda table: {"id": typed_keys(table[side], table[name]) if types else as_text(table[name])}, IDS
     )
 
 

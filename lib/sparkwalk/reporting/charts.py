@@ -36,9 +36,15 @@ def loss(values: list[float]) -> Figure:
 
 
 def roc(result: dict[str, Any]) -> Figure:
-    figure, axes = _blank("Hidden edges against non-edges", "false positive rate", "true positive rate")
-    styles = dict(zip(result["baselines"], _BASELINE_STYLES))
-    for name, area in (result["auc"] | result["baselines"]).items():
+    """Of a typed graph, the curves are those of its first relation."""
+    relation = result["data"].get("relations", [""])[0]
+    title, scores = (
+        f"{relation or 'Hidden edges'} against non-edges",
+        result.get("relations", {}).get(relation, result),
+    )
+    figure, axes = _blank(title, "false positive rate", "true positive rate")
+    styles = dict(zip(scores["baselines"], _BASELINE_STYLES))
+    for name, area in (scores["auc"] | scores["baselines"]).items():
         look: dict[str, Any] = {"color": "grey", "linestyle": styles[name]} if name in styles else {}
         axes.plot(*result["data"]["roc"][name], label=f"{name.replace('_', ' ')}  {area:.3f}", **look)
     axes.legend(title="AUC", frameon=False)

@@ -105,6 +105,7 @@ def write_report(run: Run, label_rows: LabelCopy | None) -> Report:
         body += [
             f"<h2>Evaluation: {kind}</h2><p>{escape(_title(result))}; {note}</p>",
             f"<p><strong>{escape(verdict)}</strong></p>" if verdict else "",
+            *(f"<p>{escape(words)}</p>" for words in Evaluation.of(result).notes),
             _row(chart(f"{kind} {number}", _CHARTS[kind](result)), _table(rows, header)),
         ]
     settings = (

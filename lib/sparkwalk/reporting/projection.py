@@ -16,7 +16,7 @@ SAMPLE = 2000
 class Projection(NamedTuple):
     points: np.ndarray
     labels: list[str]
-    """Each node's first top-level label, or nothing."""
+    """Each node's first top-level label, or nothing; in a typed graph, after its type."""
     divergence: float
 
 
@@ -38,7 +38,11 @@ def project(engine: Engine, vectors: Vectors, labels: Labels | None, size: int =
         if len(np.unique(matrix, axis=0)) < 5 or matrix.shape[1] < 2:
             return None
         model = TSNE(perplexity=min(30, (len(nodes) - 1) / 3), random_state=0)
-        return Projection(model.fit_transform(matrix), _names(nodes, labels), float(model.kl_divergence_))
+        names = _names(nodes, labels)
+        if graph.ids.named:
+            types = graph.by_node(graph.types_of)[nodes]
+            names = [": ".join(filter(None, (graph.ids.types[own], name))) for own, name in zip(types, names)]
+        return Projection(model.fit_transform(matrix), names, float(model.kl_divergence_))
 
     return engine.map(task, [0])[0]
 

@@ -18,7 +18,8 @@ def summarise(reports: list[StageReport]) -> list[tuple[str, str, str]]:
         if stage == "partition":
             read = {report.stage: report.facts for report in reversed(reports)}
             edges = (facts["directed"] and read["read"].get("arcs")) or read["read"]
-            facts = {**facts, "repeats": read.get("component", edges)["usable"] - facts["edges"]}
+            distinct = sum(facts.get("relation_edges", ())) or facts["edges"]
+            facts = {**facts, "repeats": read.get("component", edges)["usable"] - distinct}
             facts["one_way"] = read["read"].get("one_way", False)
         seconds = (
             "reused"
@@ -73,6 +74,7 @@ def _split(facts: Facts) -> list[str]:
         "more would split a component" if facts["hidden"] < facts.get("wanted", 0) else "",
         _count(facts.get("unseen", 0), "test edge", "left out for touching an unseen node"),
         _count(facts.get("known", 0), "test edge", "left out as not new"),
+        _count(facts.get("elsewhere", 0), "test edge", "between nodes that another relation still joins"),
         _count(facts.get("false", 0), "non-edge", "given"),
         _count(facts["non_edges"], "non-edge", "drawn" + " for a sample" * facts.get("sampled", False)),
     ]
@@ -103,7 +105,12 @@ _WORDS: dict[str, Callable[[Facts], list[str]]] = {
     "partition": lambda facts: [
         _count(facts["nodes"], "node"),
         _count(facts["targets"], "target", "among them"),
+        ", ".join(f"{count:,} of type {name}" for name, count in facts.get("types", {}).items()),
         _count(facts["edges"], "directed edge" if facts["directed"] else "edge"),
+        ", ".join(
+            f"{count:,} in {relation['name']}"
+            for relation, count in zip(facts.get("relations", ()), facts.get("relation_edges", ()))
+        ),
         "the input's directions are ignored (see --directed)" * (facts["one_way"] and not facts["directed"]),
         _count(facts["repeats"], "repeated row", "merged"),
         _count(facts["nodes"] - facts["linked"], "node", "with no edge"),
@@ -124,7 +131,11 @@ _WORDS: dict[str, Callable[[Facts], list[str]]] = {
     "publish": lambda facts: [*_written(facts), f"space {facts['space']}"],
     **dict.fromkeys(
         ["gate-links", "gate-classes", "gate-ranking"],
-        lambda facts: [f"{facts['measure']} {facts['score']:.4f}", facts.get("verdict", "")],
+        lambda facts: [
+            f"{facts['measure']} {facts['score']:.4f}",
+            *facts.get("notes", ()),
+            facts.get("verdict", ""),
+        ],
     ),
     "ranker": _ranker,
     "read-test": _read,
@@ -135,7 +146,8 @@ _WORDS: dict[str, Callable[[Facts], list[str]]] = {
     ],
     "gate-fit": lambda facts: [f"the warm vectors' fit to their own edges, not held out: {facts['fit']:.4f}"],
     "lost": lambda facts: [
-        f"{facts['lost']:.3g} of the earlier graph's {facts['earlier_edges']:,} edges are gone"
+        f"{facts['lost']:.3g} of the earlier graph's {facts['earlier_edges']:,} edges are gone",
+        f"in {facts['relation']}, which lost most" if facts.get("relation") else "",
     ],
     "lapsed": lambda facts: [f"the recorded {flag} lapses here: {reason}" for flag, reason in facts.items()],
     "table": lambda facts: [f"{facts['table']} replaced"],
@@ -198,6 +210,7 @@ _WORDS: dict[str, Callable[[Facts], list[str]]] = {
     ],
     "labels": lambda facts: [
         _count(facts["labelled"], "node", f"in {_count(len(facts['classes']), 'class')}"),
+        f"of type {', '.join(facts['sides'])}" if facts.get("sides") else "",
         "multi-label" if facts["multi_label"] else "",
         _count(facts["unknown_nodes"], "unknown node", "left out"),
         _count(facts["isolated_nodes"], "node", "with no edge left out"),

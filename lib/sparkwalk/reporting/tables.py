@@ -34,12 +34,14 @@ def _figures(result: Evaluation) -> list[list[str]]:
         return text + (f" (s.e. {error:.4f})" if error != {} else "")
 
     if result.kind == "links":
+        relations = own if len(own := list(result.means.get("relations", ()))) > 1 else []
         rows = [
             [name + " (baseline)" * (key == "baselines"), cell(key, name)]
-            for key in result.means
+            + [cell("relations", relation, key, name) for relation in relations]
+            for key in ("auc", "baselines")
             for name in result[key]
         ]
-        return [["scorer", "AUC"], *rows]
+        return [["scorer", "mean AUC" if relations else "AUC", *relations], *rows]
     if result.kind == "classes":
         ratios = list(result["micro_f1"])
         rows = [[name, *(cell(name, ratio) for ratio in ratios)] for name in result.means]

@@ -10,7 +10,15 @@ from sparkwalk.engine.choice import EngineChoice, asks_for_spark, provided_sessi
 from sparkwalk.engine.progress import Listener, StageReport
 from sparkwalk.engine.run import Run
 from sparkwalk.errors import InputError, MissingFileError
-from sparkwalk.inputs.kinds import Held, Source, is_graph_frame, is_path, is_spark_frame, library_of
+from sparkwalk.inputs.kinds import (
+    Held,
+    Source,
+    is_graph_frame,
+    is_path,
+    is_spark_frame,
+    library_of,
+    tables_in,
+)
 from sparkwalk.inputs.networks import declared_settings
 from sparkwalk.inputs.objects import in_node_order
 from sparkwalk.models.table import MODELS
@@ -58,9 +66,8 @@ def request(
         edges, out = None, edges
     if not is_path(out) or not str(out):
         raise InputError("OUT must be a path or URI.")
-    session = _session(
-        spark, [edges.vertices if is_graph_frame(edges) else edges, *map(arguments.get, _TABLES)]
-    )
+    sources = [edges.vertices if is_graph_frame(edges) else edges, *map(arguments.get, _TABLES)]
+    session = _session(spark, [table for source in sources for table in tables_in(source)])
     graph = None if edges is None else _held(edges)
     arguments |= _node_tables(graph or edges, arguments)
     frames = {name: own for name in _TABLES if (own := arguments.get(name)) is not None and not is_path(own)}
@@ -108,10 +115,14 @@ def _node_tables(graph: Any, arguments: dict[str, Any]) -> dict[str, Any]:
     """A graph's own nodes hold the features and labels that are named, and give an array's rows their ids."""
     tables: dict[str, Any] = {}
     if isinstance(graph, Held) and library_of(graph.value) == "networkx":
-        nodes = graph
+        nodes: Any = graph
         tables = {name: in_node_order(arguments[name], graph) for name in _TABLES if name in arguments}
     elif is_graph_frame(graph):
         nodes = graph.vertices
+        if column := arguments.get("source_type") or arguments.get("target_type"):
+            from sparkwalk.inputs.graphframes import typed_vertices  # imports PySpark
+
+            nodes = typed_vertices(graph, column)
     else:
         return tables
     for name, columns in (("features", "feature_columns"), ("labels", "label_column")):

@@ -26,7 +26,7 @@ def check_table(spark: SparkSession, name: str) -> bool:
     if (
         not {"id", "vector", "trained"}
         <= columns
-        <= {"id", "side", "vector", "trained", "levels", "labels_seen"}
+        <= {"id", "side", "type", "vector", "trained", "levels", "labels_seen"}
     ):
         raise InputError(
             f"The table {name} has the columns {', '.join(sorted(columns)[:8])}, and would lose them. "

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from statistics import fmean
 
 from sparkwalk.engine.run import Run
 from sparkwalk.errors import DamagedError, GateError, InputError
@@ -28,7 +30,7 @@ def scored_kinds(gates: GateSettings) -> dict[str, tuple[str, float]]:
 
 def gate_score(result: Evaluation) -> Facts:
     measure, path, _ = result.main_measure()
-    return {"measure": measure, "score": result.at(path), "verdict": result.verdict}
+    return {"measure": measure, "score": result.at(path), "verdict": result.verdict, "notes": result.notes}
 
 
 def check_score(result: Evaluation, gates: GateSettings) -> Evaluation:
@@ -50,8 +52,9 @@ def check_lost(run: Run, graph: Graph, earlier: Earlier | None) -> None:
                 return
             hashes = hash_edges(run, run.published().graph)
     if (lost := measure_lost(run, graph, hashes)).lost > limit:
+        edges = f"edges of {lost.relation}" if lost.relation else "edges"
         raise GateError(
-            f"{lost.gone:,} of the earlier graph's {lost.earlier_edges:,} edges are gone, a share of "
+            f"{lost.gone:,} of the earlier graph's {lost.earlier_edges:,} {edges} are gone, a share of "
             f"{lost.lost:.3g}, more than --max-lost {limit:g}. Nothing is published. "
             "If the edges are right, raise --max-lost, or give --max-lost none."
         )
@@ -61,13 +64,19 @@ def check_fit(run: Run, vectors: Vectors) -> None:
     """The held-out AUC is a cold model's. Warm vectors must reach the same limit on the edges that they have seen."""
     if (least := run.settings.gates.min_auc) is None:
         return
-    from sparkwalk.evaluate.holdout import hold_out  # SciPy is slow to import
+    from sparkwalk.evaluate.by_relation import each_relation  # SciPy is slow to import
+    from sparkwalk.evaluate.holdout import hold_out
     from sparkwalk.evaluate.links import HIDDEN_SHARE, score_links
+
+    def fit(graph: Graph) -> float:
+        holdout = hold_out(aside, graph, HIDDEN_SHARE, 0)
+        return float(
+            score_links(aside, holdout, replace(vectors, graph=graph), ["hadamard"])[0]["auc"]["hadamard"]
+        )
 
     with run.step("gate-fit") as facts:
         aside = run.aside()
-        scores, _ = score_links(aside, hold_out(aside, vectors.graph, HIDDEN_SHARE, 0), vectors, ["hadamard"])
-        facts["fit"] = scores["auc"]["hadamard"]
+        facts["fit"] = fmean(each_relation(run, vectors.graph, fit).values())
     if facts["fit"] < least:
         raise GateError(
             f"The warm vectors fit their own edges with a Hadamard AUC of only {facts['fit']:.4f}, below --min-auc "

@@ -55,6 +55,8 @@ def embed(request: Request) -> None:
     check_destinations(run)
     copies = read_inputs(request, labels=limits.min_f1 is not None)
     inputs = prepare(request, copies, "publish", record=True)
+    if limits.min_recall is not None:  # before any work, it must be clear whose recall that is
+        inputs.graph.focused(run.settings.evaluate.relation)
     gates.check_lost(run, inputs.graph, inputs.earlier)
     for kind in gates.scored_kinds(limits):
         with run.step(f"gate-{kind}") as facts:

@@ -36,7 +36,7 @@ def read_inputs(request: Request, labels: bool = False) -> Copies:
         read_edges(request),
         read_labels(request) if "labels" in needed else None,
         _about_nodes(request, "features", FeatureCopy, read.read_features) if "features" in needed else None,
-        _copy(request, "initial", InitialCopy, read.read_initial) if "initial" in needed else None,
+        _about_nodes(request, "initial", InitialCopy, read.read_initial) if "initial" in needed else None,
         _copy(request, "earlier", Earlier, read_earlier) if "earlier" in needed else None,
         _about_nodes(request, "split", SplitCopy, read.read_split) if "split" in needed else None,
     )

@@ -29,7 +29,7 @@ _MODEL = (
     *("run.", "text.", "edges.", "graph.", "walk.", "samples.", "train.", "deep.", "sdne.", "hlane."),
     *("features.", "labels.", "warm.", "cluster."),
 )
-_LINKS = ("evaluate.repeats", "evaluate.split_at")
+_LINKS = ("evaluate.repeats", "evaluate.split_at", "evaluate.relation")
 _CLASSES = ("evaluate.repeats", "evaluate.train_ratio", "evaluate.split_path")
 _RANKING = (*_LINKS, "evaluate.hide", "evaluate.score")
 _TEST = "evaluate.test_path"
@@ -47,12 +47,19 @@ _USED_BY = {
     "compare ranking": (*_MODEL, *_RANKING, _TEST),
     "export walks": _MODEL,
     "export samples": _MODEL,
-    "predict links": ("evaluate.score", "predict.", *_READING),
-    "predict links --new": ("evaluate.score", "predict.", "edges.", "features.", *_READING),
-    "predict links --pairs": ("evaluate.score", "edges.", *_READING),
+    "predict links": ("evaluate.score", "evaluate.relation", "predict.", *_READING),
+    "predict links --new": (
+        "evaluate.score",
+        "evaluate.relation",
+        "predict.",
+        "edges.",
+        "features.",
+        *_READING,
+    ),
+    "predict links --pairs": ("evaluate.score", "evaluate.relation", "edges.", *_READING),
     "predict classes": ("labels.", *_READING),
     "report": ("labels.", *_READING),
-    "encode": ("edges.", "features.", *_READING),
+    "encode": ("evaluate.relation", "edges.", "features.", *_READING),
 }
 """The beginnings of their keys. Every command also takes `_CLUSTER`."""
 

@@ -50,6 +50,13 @@ def _names(raw: Any) -> tuple[str, ...]:
     return _require(bool(items), tuple(_text(item).strip() for item in items))
 
 
+def _metapaths(raw: Any) -> tuple[str, ...]:
+    items = raw if isinstance(raw, list | tuple) else str(raw).split(";")
+    paths = {_names(item) for item in items}
+    closed = bool(paths) and all(len(path) > 1 and path[0] == path[-1] for path in paths)
+    return _require(closed, tuple(sorted(",".join(path) for path in paths)))
+
+
 def _widths(raw: Any) -> tuple[int, ...]:
     return tuple(whole(1, 2**14).parse(item) for item in _names(raw))
 
@@ -86,6 +93,7 @@ TEXT = Kind("text", _text)
 NAME = Kind("a name", lambda raw: _text(raw).lower())
 """That of a model or a walk, which its table checks."""
 NAMES = Kind("names, separated by commas", _names)
+METAPATHS = Kind("node types that end where they begin, such as `author,paper,author`", _metapaths)
 WIDTHS = Kind("whole numbers up to 16,384, separated by commas", _widths)
 SHARE = Kind("a number from 0, and below 1", lambda raw: _require(0 <= (x := float(str(raw))) < 1, x))
 FRACTION = Kind("a number from 0 to 1", lambda raw: _require(0 <= (x := float(str(raw))) <= 1, x))

@@ -21,9 +21,9 @@ FRAME = "a DataFrame"
 Changes = dict[str, Any]
 """Values by `section.key`; whatever is absent has its default."""
 
-_REMOVABLE = ("warm.start", "evaluate.split_at", "evaluate.split_path", "output.", "gates.")
+_REMOVABLE = ("walk.metapaths", "warm.start", "evaluate.split_at", "evaluate.split_path", "output.", "gates.")
 _OTHER_SPLITS = ("evaluate.split_at", "evaluate.test_path")
-_UNRECORDED = ("cluster.master", "evaluate.score", "evaluate.test_path")
+_UNRECORDED = ("cluster.master", "evaluate.score", "evaluate.test_path", "evaluate.relation")
 _MAX_LOST = 0.25
 
 
@@ -45,7 +45,7 @@ class Setting:
         return ",".join(f"{value:g}" if isinstance(value, float) else str(value).lower() for value in values)
 
     def parse(self, raw: Any) -> Any:
-        if self.key.startswith(_REMOVABLE) and raw in (None, "none"):
+        if self.key.startswith(_REMOVABLE) and raw in (None, "none", ["none"]):
             return None
         try:
             return self.kind.parse(raw)
@@ -67,14 +67,17 @@ SETTINGS = {
 _BY_ARGUMENT = {setting.argument: setting for setting in SETTINGS.values()}
 
 
+def parse_toml(toml: bytes, name: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(toml.decode("utf-8-sig"))
+    except ValueError as error:
+        raise InputError(f"{name} is not UTF-8 TOML: {error}") from None
+
+
 def collect(toml: bytes, toml_name: str, pairs: Mapping[str, Any], arguments: Mapping[str, Any]) -> Changes:
     """Arguments override `--set` pairs, which override the file. An argument of None is not given."""
-    try:
-        document = tomllib.loads(toml.decode("utf-8-sig"))
-    except ValueError as error:
-        raise InputError(f"{toml_name} is not UTF-8 TOML: {error}") from None
     changes = {}
-    for key, raw in [*_flatten(document), *pairs.items()]:
+    for key, raw in [*_flatten(parse_toml(toml, toml_name)), *pairs.items()]:
         if key not in SETTINGS:
             raise InputError(f"There is no setting {key!r}. Did you mean {_nearest(key).key!r}?")
         changes[key] = SETTINGS[key].parse(raw)

@@ -8,6 +8,7 @@ from sparkwalk.settings.kinds import (
     ENCODING,
     FRACTION,
     LIST_MARK,
+    METAPATHS,
     MOMENT,
     NAME,
     NAMES,
@@ -69,6 +70,13 @@ class EdgeSettings:
     bipartite: bool | None = _setting(
         None, SWITCH, "Source 42 and target 42 are two nodes. `--no-bipartite` confirms that they are one."
     )
+    source_type_column: str | None = _setting(
+        None, TEXT, "The column with each source's type; of a GraphFrame, with each vertex's.", "source_type"
+    )
+    target_type_column: str | None = _setting(
+        None, TEXT, "The column with each target's type.", "target_type"
+    )
+    relation_column: str | None = _setting(None, TEXT, "The column with each edge's relation.")
     time: str | None = _setting(
         None, TEXT, "The column of times, for the ranker and `--split-at`: a name, or a position from 1."
     )
@@ -101,6 +109,9 @@ class WalkSettings:
     )
     p: float = _setting(1.0, POSITIVE, "node2vec's return parameter.")
     q: float = _setting(1.0, POSITIVE, "node2vec's in-out parameter.")
+    metapaths: tuple[str, ...] | None = _setting(
+        None, METAPATHS, "Makes the walks metapath2vec's. Give it once for each path.", "metapath"
+    )
     per_node: int = _setting(
         2, whole(1, 100_000), "Walks that start at each node. 10 from a random start.", "walks_per_node"
     )
@@ -226,6 +237,9 @@ class FeatureSettings:
     side: str | None = _setting(
         None, SIDE, "In a bipartite graph: whose ids it holds, if it has no `side`.", "feature_side"
     )
+    type: str | None = _setting(
+        None, TEXT, "In a typed graph: whose ids it holds, if it has no column `type`.", "feature_type"
+    )
 
 
 @dataclass(frozen=True)
@@ -237,6 +251,9 @@ class LabelSettings:
     delimiter: str | None = _setting(None, DELIMITER, "What separates its columns.", "label_delimiter")
     side: str | None = _setting(
         None, SIDE, "In a bipartite graph: whose ids it holds, if it has no `side`.", "label_side"
+    )
+    type: str | None = _setting(
+        None, TEXT, "In a typed graph: whose ids it holds, if it has no column `type`.", "label_type"
     )
     separator: str | None = _setting(
         None, TEXT, "Makes each label a path, as / in Men/Shoes.", "label_separator"
@@ -279,6 +296,9 @@ class EvaluateSettings:
         TEXT,
         "Links and ranking: a file or table of edges to test on, or of pairs with a `label` of 1 or 0. Never recorded.",
         "test",
+    )
+    relation: str | None = _setting(
+        None, TEXT, "In a typed graph: the relation whose links to evaluate or predict. Never recorded."
     )
     score: str | None = _setting(
         None,

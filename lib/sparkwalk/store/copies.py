@@ -6,6 +6,7 @@ from typing import Literal, TypedDict
 import pyarrow as pa
 
 from sparkwalk.store.ids import Ids
+from sparkwalk.store.relations import RELATION, Relation
 from sparkwalk.store.stage import Facts, Stage
 
 
@@ -45,15 +46,19 @@ class EdgeCopy(Stage):
     """The facts that differ under `--directed`, as a Pajek file's do. None in a copy by release 0.2.0."""
     one_way: bool = False
     """Whether the input itself says that its edges have a direction."""
+    types: list[str] = field(default_factory=list)
+    relations: list[Relation] = field(default_factory=list)
+    """Of a typed graph, whose rows also have the code of their `relation`."""
 
     @property
     def ids(self) -> Ids:
-        return Ids.stored(self.id_type, self.own_type)
+        return Ids.stored(self.id_type, self.own_type, self.types)
 
     @property
     def schema(self) -> pa.Schema:
         key = self.ids.key_type
-        return pa.schema({"source": key, "target": key, "weight": pa.float64()})
+        plain = pa.schema({"source": key, "target": key, "weight": pa.float64()})
+        return plain.append(RELATION) if self.relations else plain
 
 
 @dataclass(frozen=True)
@@ -93,6 +98,8 @@ class FeatureCopy(Stage):
     saw_labels: bool
     saw_edges: bool
     """What the table has seen, if its columns show it to be sparkwalk's own output."""
+    typed: bool = False
+    """Whether each type of node has features of its own, whose names are spelt as keys are."""
 
 
 @dataclass(frozen=True)

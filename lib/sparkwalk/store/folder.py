@@ -25,7 +25,7 @@ from sparkwalk.release import source_digest
 from sparkwalk.store.location import Location, unique
 from sparkwalk.store.stage import S, Stage
 
-FORMAT = 2
+FORMAT = 3
 """Of the folder, its stages' files, the published vectors and the model."""
 
 MARK = "sparkwalk.json"

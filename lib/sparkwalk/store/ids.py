@@ -5,6 +5,7 @@ Within a run folder the two make one *key*. With a single type the key is the id
 """
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -36,27 +37,37 @@ _NUMBER = r"^-?\d+(\.\d+)?(e[+-]?\d+)?$"
 class Ids:
     id_type: pa.DataType
     types: tuple[str, ...] = ()
-    """The names of the node types, if there are several."""
+    """The names of the node types, in order. A graph that does not tell types apart has none."""
 
     @staticmethod
-    def stored(key_type: str, own_type: str | None) -> "Ids":
+    def stored(key_type: str, own_type: str | None, types: Sequence[str] = ()) -> "Ids":
         """From the two SQL types that a manifest gives. The second is that of the ids, where keys are not ids."""
-        return Ids(arrow_type(own_type or key_type), SIDES if own_type else ())
+        return Ids(arrow_type(own_type or key_type), tuple(types or SIDES) if own_type else ())
+
+    @property
+    def named(self) -> bool:
+        """Whether the types are the user's own, and not the two sides."""
+        return self.types not in ((), SIDES)
+
+    @property
+    def type_column(self) -> str:
+        return "type" if self.named else "side"
 
     @property
     def key_type(self) -> pa.DataType:
         return pa.string() if self.types else self.id_type
 
-    def fields(self, id_name: str = "id", type_name: str = "side") -> list[pa.Field]:
+    def fields(self, id_name: str = "id", type_name: str = "") -> list[pa.Field]:
         """The columns that show a node to the user."""
-        return [pa.field(id_name, self.id_type), *[pa.field(type_name, pa.string())] * bool(self.types)]
+        own = [pa.field(type_name or self.type_column, pa.string())] if self.types else []
+        return [pa.field(id_name, self.id_type), *own]
 
-    def columns(self, keys: pa.Array, id_name: str = "id", type_name: str = "side") -> dict[str, pa.Array]:
+    def columns(self, keys: pa.Array, id_name: str = "id", type_name: str = "") -> dict[str, pa.Array]:
         """The values of those `fields`."""
         if not self.types:
             return {id_name: keys}
         types, texts = _split(keys)
-        return {id_name: texts.cast(self.id_type), type_name: types}
+        return {id_name: texts.cast(self.id_type), type_name or self.type_column: types}
 
     def type_numbers(self, keys: pa.Array) -> np.ndarray:
         """Each node's place in `types`; 0 where there is one type."""
@@ -73,6 +84,20 @@ class Ids:
 
 def typed_keys(types: str | pa.Array, ids: pa.Array) -> pa.Array:
     return pc.binary_join_element_wise(types, as_text(ids), ":")
+
+
+def types_in(keys: pa.Array) -> pa.Array:
+    return _split(keys)[0]
+
+
+def check_type_name(name: str, place: str) -> str:
+    """Keys and metapaths must be able to hold it."""
+    if not name or name != name.strip() or set(name) & set(":,;"):
+        raise InputError(
+            f"{place} has the node type {name!r}. Give it a name with no colon, comma or semicolon, and no space "
+            "at either end."
+        )
+    return name
 
 
 def as_text(values: pa.Array) -> pa.Array:

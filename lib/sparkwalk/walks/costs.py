@@ -51,4 +51,9 @@ def sample_cost(size: Size, settings: Settings, resources: Resources) -> Cost:
 
 
 def _table_bytes(size: Size, settings: WalkSettings) -> float:
-    return 2 * size.edges * WALKS[str(settings.kind)].bytes_per_entry + 13 * size.nodes
+    per_entry, types = (
+        WALKS[str(settings.kind)].bytes_per_entry,
+        set(",".join(settings.metapaths or ()).split(",")),
+    )
+    per_node = len(types) * (13 + per_entry) if settings.metapaths else 13
+    return 2 * size.edges * per_entry + per_node * size.nodes

@@ -5,6 +5,7 @@ row group for each part that they go to, and writes the steps that they took. On
 """
 
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
@@ -22,6 +23,7 @@ from sparkwalk.store.graph import Graph
 from sparkwalk.store.location import Location
 from sparkwalk.store.parts import to_array, write_arrays, write_part
 from sparkwalk.store.walks import Layout
+from sparkwalk.walks.metapaths import MetapathMover, Metapaths
 from sparkwalk.walks.steps import table_pieces
 from sparkwalk.walks.table import WALKS
 from sparkwalk.walks.walkers import STEPS, Moved, Mover, put_steps, step_rows
@@ -72,18 +74,20 @@ def walk_partitioned(
     layout: Layout,
     checkpoints: Checkpoints,
     folder: Location,
+    paths: Metapaths | None,
 ) -> list[str]:
     """The names of the walks' files."""
     settings, home, walk = run.settings.walk, checkpoints.folder, WALKS[str(run.settings.walk.kind)]
     mark, attempt = checkpoints.resume(), Mark.new_attempt()
 
     def write_tables(part: int) -> str:
-        return write_arrays(home, "table", concatenated(lambda: table_pieces(graph, walk, part, parts)))
+        pieces_of = paths.table_pieces if paths else partial(table_pieces, graph, walk)
+        return write_arrays(home, "table", concatenated(lambda: pieces_of(part, parts)))
 
     tables, sent, logs = (
         checkpoints.note(mark) if mark.step else (run.engine.map(write_tables, range(parts)), [], [])
     )
-    mover = Mover(
+    mover = (partial(MetapathMover, paths=paths) if paths else Mover)(
         [home / name for name in tables],
         starts,
         settings.p,

@@ -103,7 +103,7 @@ def step_rows(moved: Moved, layout: Layout) -> Iterator[pa.Table]:
             continue
         file, row = np.divmod(numbers, layout.walks_per_file)
         order = np.argsort(file.astype(np.min_scalar_type(layout.files)), kind="stable")
-        file, values = file[order], ((row * layout.length + position) << 32 | nodes)[order]
+        file, values = file[order], ((row * layout.length + position) << 32 | nodes.view(np.uint32))[order]
         cuts = np.union1d(np.flatnonzero(np.diff(file)) + 1, np.arange(0, len(file), _STEPS_PER_ROW))
         buffers = [
             None,

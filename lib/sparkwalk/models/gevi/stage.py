@@ -12,7 +12,7 @@ from sparkwalk.models.gevi.maths import first_parameters, output
 from sparkwalk.models.gevi.shaping import Shaping, centre_and_smooth, mean_of, sharpen, with_own_features
 from sparkwalk.models.grid import Parameters
 from sparkwalk.models.grid_costs import grid_cost, grid_shape
-from sparkwalk.models.grid_stage import GRID_SETTINGS, grid_inputs, space_of, train_on_grid
+from sparkwalk.models.grid_stage import GRID_SETTINGS, grid_inputs, space_of, train_on_grid, unwalked
 from sparkwalk.models.model import Arrivals, Materials, Model
 from sparkwalk.models.neighbours import mean_of_neighbours
 from sparkwalk.models.share import Share
@@ -59,6 +59,8 @@ def train(run: Run, materials: Materials, with_features: bool) -> Vectors:
             def write(index: int) -> str:
                 rows = (index, slice(len(graph.nodes_of(share.shards[index]))), slice(dimensions))
                 vectors = output(phi[rows], own[rows], with_features)
+                if not shaped:
+                    vectors[unwalked(materials, share.shards[index])] = 0
                 return VectorWriter(folder, graph, space)(
                     share.shards[index], vectors, np.abs(vectors).sum(axis=1) > 0
                 )

@@ -10,7 +10,7 @@ from sparkwalk.kernels.lengths import unit_rows
 from sparkwalk.kernels.rows import zeros
 from sparkwalk.models.grid import Parameters
 from sparkwalk.models.grid_costs import grid_cost, grid_shape
-from sparkwalk.models.grid_stage import GRID_SETTINGS, grid_inputs, space_of, train_on_grid
+from sparkwalk.models.grid_stage import GRID_SETTINGS, grid_inputs, space_of, train_on_grid, unwalked
 from sparkwalk.models.model import Arrivals, Materials, Model
 from sparkwalk.models.neighbours import mean_of_neighbours
 from sparkwalk.models.share import SMOOTHING_STAY, Share
@@ -72,6 +72,8 @@ def train(run: Run, materials: Materials) -> Vectors:
 
             def write(index: int) -> str:
                 trained = graph.nodes_of(share.shards[index]) < graph.linked
+                if not shaped:
+                    trained &= ~unwalked(materials, share.shards[index])
                 vectors = parameters.centres[index, : len(trained), :dimensions]
                 vectors[~trained] = 0
                 return VectorWriter(folder, graph, space)(share.shards[index], vectors, trained)

@@ -40,7 +40,7 @@ class Candidates:
             own = asking._replace(
                 rows=asking.rows[some], selves=asking.selves[some], nearest=asking.nearest[some]
             )
-            describe(lists, nodes.traits, self.around.graph.directed, offer, own, reach, result)
+            describe(lists, nodes.traits, self.around.has_non_links, offer, own, reach, result)
             yield some, own, Shortlists(*(array[: len(own.rows)] for array in result))
 
     def offer(self) -> Offer:
@@ -56,9 +56,7 @@ class Candidates:
         around, (own, rows, selves) = self.around, rows_of(self.around, self.lists(), queries)
         traits = self.traits().traits
         if queries.new:
-            traits = traits_of(
-                self.lists(), own, range(len(rows)), around.graph.directed, _now(around, queries)
-            )
+            traits = traits_of(self.lists(), own, range(len(rows)), around.inward_mark, _now(around, queries))
         nearest, thin = np.full((len(rows), NEAREST), NONE, np.int32), is_thin(traits[rows])
         if self.search and thin.any():
             nearest[thin] = around.slots(self.search.find(queries.some(thin), NEAREST).nodes)
@@ -70,7 +68,7 @@ def rows_of(around: Neighbourhoods, lists: Lists, queries: Queries) -> tuple[Lis
     selves = around.slots(queries.nodes)
     if not queries.new:
         return lists, selves, selves
-    own = around.lists_of(queries.new.edges, _now(around, queries), queries.new.vectors)
+    own = around.lists_of(queries.new.edges, _now(around, queries), queries.new.vectors, queries.new.in_focus)
     return own, np.arange(len(selves), dtype=np.int32), selves
 
 

@@ -50,6 +50,7 @@ class Neighbourhoods:
     def key(self) -> str:
         return key_of(
             self.weighted,
+            self.graph.focus,
             *(own and own.key for own in (self.graph, self.vectors and self.vectors.model, self.timeline)),
         )
 
@@ -59,8 +60,23 @@ class Neighbourhoods:
         return self.graph.shards * self.graph.rows
 
     @property
+    def mixed(self) -> bool:
+        """Whether there are other relations than the one in focus. An edge's first mark then says if it is of that."""
+        return len(self.graph.relations) > 1
+
+    @property
+    def has_non_links(self) -> bool:
+        """Whether a neighbour may be suggested: one whose first mark is 0, as for an arc that only comes in."""
+        return self.graph.directed or self.mixed
+
+    @property
+    def inward_mark(self) -> int | None:
+        """The mark that says if an edge is a link into its node, unless all are."""
+        return 1 if self.graph.directed else 0 if self.mixed else None
+
+    @property
     def mark_count(self) -> int:
-        return 2 * self.graph.directed + self.weighted + (self.timeline is not None)
+        return 2 * self.graph.directed + self.mixed + self.weighted + (self.timeline is not None)
 
     def slots(self, nodes: np.ndarray) -> np.ndarray:
         """Both this and `nodes` keep `NONE`."""
@@ -75,9 +91,11 @@ class Neighbourhoods:
     def ages(self, shard: int) -> np.ndarray | None:
         return self.timeline.ages(shard) if self.timeline else None
 
-    def lists_of(self, edges: Adjacency, ages: np.ndarray | None, vectors: np.ndarray) -> Lists:
-        """Of a shard's nodes, or of new ones. `ages` are those of `Timeline`."""
-        marks = [edges.weight > 0, edges.weight_in > 0] * self.graph.directed
+    def lists_of(
+        self, edges: Adjacency, ages: np.ndarray | None, vectors: np.ndarray, in_focus: np.ndarray
+    ) -> Lists:
+        """Of a shard's nodes, or of new ones. `ages` are those of `Timeline`. `in_focus` matters if it is `mixed`."""
+        marks = [edges.weight > 0, edges.weight_in > 0] * self.graph.directed + [in_focus] * self.mixed
         if self.weighted:
             deviations = (_log_weights(edges) - self.scales.log_weight) / (self.scales.spread or np.inf)
             marks.append((1 + np.tanh(deviations / 2)) / 2)
@@ -115,7 +133,11 @@ class Neighbourhoods:
             matrix = (
                 self.vectors.read(shard)[0] if self.vectors else np.empty((len(edges.nodes), 0), np.float32)
             )
-            own, padding = self.lists_of(edges, self.ages(shard), matrix), self.graph.rows - len(edges.nodes)
+            in_focus = self.graph.ties(shard).holds(self.graph.focus) if self.mixed else np.empty(0, bool)
+            own, padding = (
+                self.lists_of(edges, self.ages(shard), matrix, in_focus),
+                self.graph.rows - len(edges.nodes),
+            )
             yield "starts", first + np.pad(own.starts[1:], (0, padding), "edge")
             yield "neighbour", own.neighbour
             yield "marks", own.marks.ravel()

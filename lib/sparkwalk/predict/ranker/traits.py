@@ -45,13 +45,18 @@ def is_thin(traits: np.ndarray) -> np.ndarray:
     return np.asarray(traits[:, _DEGREE] + traits[:, _NEIGHBOURS_DEGREE] < np.log(_FEW_PATHS))
 
 
-def traits_of(graph: Lists, own: Lists, rows: range, directed: bool, ages: np.ndarray | None) -> np.ndarray:
+def traits_of(
+    graph: Lists, own: Lists, rows: range, inward_mark: int | None, ages: np.ndarray | None
+) -> np.ndarray:
     """Of some rows of `own`. `ages` are those of their entries."""
     starts = own.starts[rows.start : rows.stop + 1]
     neighbour, marks = own.neighbour[starts[0] : starts[-1]], own.marks[starts[0] : starts[-1]] / 255
     degree = np.diff(starts)
     owner, divisor = np.repeat(np.arange(len(degree)), degree), np.maximum(degree, 1)
-    theirs, inward = graph.starts[neighbour + 1] - graph.starts[neighbour], marks[:, 1] if directed else 1
+    theirs, inward = (
+        graph.starts[neighbour + 1] - graph.starts[neighbour],
+        1 if inward_mark is None else marks[:, inward_mark],
+    )
 
     def total(values: np.ndarray | int) -> np.ndarray:
         return np.bincount(owner, np.broadcast_to(values, owner.shape), len(degree))
@@ -82,7 +87,7 @@ def find_traits(run: Run, around: Neighbourhoods, lists: Callable[[], Lists]) ->
     def build(folder: Location) -> Traits:
         def write(shard: int) -> tuple[str, int]:
             rows = range(shard * graph.rows, (shard + 1) * graph.rows)
-            traits = traits_of(lists(), lists(), rows, graph.directed, around.ages(shard))
+            traits = traits_of(lists(), lists(), rows, around.inward_mark, around.ages(shard))
             trained = (
                 around.vectors.trained(shard) if around.vectors else graph.nodes_of(shard) < graph.linked
             )

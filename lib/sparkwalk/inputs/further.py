@@ -1,0 +1,44 @@
+"""Edges about a typed graph that exists already: to test on, to score, or of new nodes."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sparkwalk.engine.run import Run
+from sparkwalk.inputs.edges import edge_table
+from sparkwalk.inputs.ends import kind_columns
+from sparkwalk.inputs.kinds import Source
+from sparkwalk.inputs.parts import Part, has_parts, parts_of
+from sparkwalk.inputs.relations import Opened, open_part
+from sparkwalk.inputs.table import Table, has_column
+from sparkwalk.store.relations import Relation, find_relation
+
+_USUAL_COLUMNS = ("source_type", "target_type", "relation")
+
+
+def further_parts(run: Run, source: Source, known: Sequence[Relation]) -> list[tuple[Part, Table]]:
+    """A single table tells its relation by columns of the usual names, or else is of `--relation`."""
+    found = []
+    for part in parts_of(source, "edges", run.settings):
+        table, edges = edge_table(run.with_settings(part.settings), part.source), part.settings.edges
+        source_type, target_type, by_name = (
+            next((name for name in (given, usual) if name and has_column(table, name)), None)
+            for given, usual in zip(kind_columns(edges).values(), _USUAL_COLUMNS)
+        )
+        edges = replace(
+            edges, source_type_column=source_type, target_type_column=target_type, relation_column=by_name
+        )
+        named = run.settings.evaluate.relation
+        if not (has_parts(source) or by_name) and (named or len(known) == 1):
+            relation = known[find_relation(known, named)]
+            part = part._replace(name=relation["name"])
+            if not (source_type or target_type):
+                part = part._replace(source_type=relation["source_type"], target_type=relation["target_type"])
+                ends = relation["ends"]
+                if ends and not (edges.source or edges.target) and set(ends) <= set(table.header or []):
+                    edges = replace(edges, source=ends[0], target=ends[1])
+        found.append((part._replace(settings=replace(part.settings, edges=edges)), table))
+    return found
+
+
+def open_further(run: Run, source: Source, known: Sequence[Relation], any_pair: bool) -> list[Opened]:
+    return [open_part(run, part, known, any_pair) for part, _ in further_parts(run, source, known)]

@@ -1,0 +1,127 @@
+"""An input of several tables: a graph file, or a dict. Each table has settings of its own."""
+
+import os
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import reduce
+from operator import add
+from typing import Any, NamedTuple, TypeVar
+
+from sparkwalk.errors import InputError, MissingFileError
+from sparkwalk.inputs.content import joint
+from sparkwalk.inputs.kinds import TABLE_NAME, Source, is_path
+from sparkwalk.settings import FRAME, SETTINGS, Settings
+from sparkwalk.settings.kinds import POSITIVE
+from sparkwalk.settings.resolve import parse_toml
+from sparkwalk.store.copies import FeatureCopy, LabelCopy
+from sparkwalk.store.ids import check_type_name
+from sparkwalk.store.location import Location
+
+C = TypeVar("C", FeatureCopy, LabelCopy)
+
+_HEADINGS = {"edges": "relation", "features": "features", "labels": "labels"}
+_OF_A_RELATION = ("name", "source_type", "target_type", "share")
+
+
+class Part(NamedTuple):
+    source: Source
+    settings: Settings
+    name: str | None = None
+    source_type: str | None = None
+    target_type: str | None = None
+    share: float = 1.0
+
+
+def has_parts(source: Source) -> bool:
+    return isinstance(source, Mapping) or (is_path(source) and os.fspath(source).lower().endswith(".toml"))
+
+
+def parts_of(source: Source, section: str, settings: Settings) -> list[Part]:
+    """`section` is that of the settings: `edges`, `features` or `labels`. A single table is one part."""
+    if not has_parts(source):
+        return [Part(source, settings)]
+    if isinstance(source, Mapping):
+        entries = {f"The {section} of {key!r}": _of_item(key, own, section) for key, own in source.items()}
+        if not entries:
+            raise InputError(f"The dict of {section} is empty.")
+    else:
+        entries = _of_file(Location.of(source), _HEADINGS[section])
+    return [_part(place, entry, section, settings) for place, entry in entries.items()]
+
+
+def as_one(copies: list[C]) -> C:
+    """The copies of several tables about nodes, which share a folder."""
+    if len(copies) == 1:
+        return copies[0]
+    facts: dict[str, Any] = {}
+    for name in copies[0].facts:
+        values = [copy.facts[name] for copy in copies]
+        if name == "content":
+            facts[name] = joint(sorted(values))
+        elif isinstance(values[0], bool):
+            facts[name] = any(values)
+        elif isinstance(values[0], str):
+            facts[name] = ", ".join(dict.fromkeys(values))
+        elif isinstance(values[0], dict):
+            facts[name] = dict(sum(map(Counter, values), Counter()))
+        else:
+            facts[name] = reduce(add, values)
+    names = {kind: [name for copy in copies for name in copy.names[kind]] for kind in copies[0].names}
+    return replace(copies[0], names=names, **facts)
+
+
+def _of_item(key: Any, value: Any, section: str) -> dict[str, Any]:
+    entry = dict(value) if isinstance(value, Mapping) else {"path": value}
+    if section != "edges":
+        return entry | {"type": key}
+    if isinstance(key, str):
+        return entry | {"name": key}
+    if not isinstance(key, tuple) or len(key) not in (2, 3):
+        raise InputError(f"A key of the edges is (source type, relation, target type), not {key!r}.")
+    return entry | {"source_type": key[0], "target_type": key[-1]} | ({"name": key[1]} if key[2:] else {})
+
+
+def _of_file(file: Location, heading: str) -> dict[str, dict[str, Any]]:
+    try:
+        document = parse_toml(file.read_bytes(), str(file))
+    except MissingFileError:
+        raise InputError(f"There is no graph file {file}.") from None
+    if others := sorted(set(document) - set(_HEADINGS.values())):
+        raise InputError(
+            f"{file} has {others[0]!r}, but a graph file has only [[relation]], [[features]] and [[labels]]. "
+            "Give settings with --config."
+        )
+    entries = document.get(heading)
+    if not (entries and isinstance(entries, list) and all(isinstance(own, dict) for own in entries)):
+        raise InputError(f"{file} has no [[{heading}]].")
+    for entry in entries:
+        if isinstance(path := entry.get("path"), str) and "://" not in path and not os.path.isabs(path):
+            beside = Location.of(f"{file.parent}/{path}")
+            is_table = TABLE_NAME.fullmatch(path) and not beside.exists()
+            entry["path"] = path if is_table and not Location.of(path).exists() else str(beside)
+    return {f"[[{heading}]] {number} of {file}": entry for number, entry in enumerate(entries, 1)}
+
+
+def _part(place: str, entry: dict[str, Any], section: str, settings: Settings) -> Part:
+    if (source := entry.pop("path", None)) is None:
+        raise InputError(f"{place} has no `path`.")
+    own = {key: entry.pop(key) for key in _OF_A_RELATION if key in entry and section == "edges"}
+    for key, value in own.items():
+        own[key] = _share(value, place) if key == "share" else str(value)
+        if key.endswith("_type"):
+            check_type_name(own[key], place)
+    changes = {} if section == "edges" else {"path": os.fspath(source) if is_path(source) else FRAME}
+    for key, value in entry.items():
+        if f"{section}.{key}" not in SETTINGS:
+            usual = ", ".join(("path", *_OF_A_RELATION)) if section == "edges" else "path"
+            raise InputError(f"{place} has the key {key!r}. It takes {usual}, and the keys of [{section}].")
+        changes[key] = SETTINGS[f"{section}.{key}"].parse(value)
+    return Part(source, replace(settings, **{section: replace(getattr(settings, section), **changes)}), **own)
+
+
+def _share(value: Any, place: str) -> float:
+    try:
+        return float(POSITIVE.parse(value))
+    except ValueError:
+        raise InputError(f"{place} has the share {value!r}. Give {POSITIVE.expects}.") from None
