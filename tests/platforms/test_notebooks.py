@@ -15,6 +15,9 @@ CLAIMS = {
         names["comparison"].differences["model=hlane"]["micro_f1"]["0.8"] > 0.1
     ),
     "choosing_a_walk": lambda names: names["comparison"].results[names["best"]]["auc"]["hadamard"] > 0.6,
+    "typed_graphs": lambda names: (
+        names["segments"].where("type = 'customer' AND label = concat('segment ', id % 10)").count() > 270
+    ),
     "recommendations": lambda names: (
         min(names["recalls"]["sparkwalk"], 3 * names["recalls"]["item-kNN"])
         > 2 * names["recalls"]["popularity"]

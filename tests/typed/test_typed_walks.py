@@ -107,3 +107,23 @@ def test_exported_walks_and_samples_name_the_types(tmp_path, out):
     assert {line.split()[0] for line in (tmp_path / "word2vec").read_text().splitlines()[1:]} == {
         one for one, _ in WEIGHTS
     }
+
+
+@pytest.mark.parametrize("route", ["replicated", "partitioned"])
+def test_a_default_step_shuns_leaves_and_hubs_and_balances_the_relations_by_their_shares(out, route):
+    walks = walks_of(out, library(share=3), walks_per_node=600, walk_length=7, route=route)
+    degree = Counter(one for one, _ in WEIGHTS)
+    mean = {"author": np.mean(list(WROTE.values())), "subject": np.mean(list(ABOUT.values()))}
+    relation = {way: kind(min(way, key=lambda key: kind(key) == "paper")) for way in WEIGHTS}
+    damped = {
+        way: weight / mean[relation[way]] * (1.02 - 1 / degree[way[1]]) / degree[way[1]] ** 0.5
+        for way, weight in WEIGHTS.items()
+    }
+    totals = Counter()
+    for way, weight in damped.items():
+        totals[way[0], relation[way]] += weight
+    chances = {
+        way: weight / totals[way[0], relation[way]] ** 0.5 * (3 if relation[way] == "subject" else 1)
+        for way, weight in damped.items()
+    }
+    assert_drawn_by(Counter(step for nodes in walks for step in pairwise(nodes)), chances)

@@ -21,6 +21,8 @@ FIRST_LENGTH = 0.7
 
 _START_SHARE = 0.3
 _RANK_POWER = 0.7
+_TYPED_RANK_POWER = 1.5
+"""A typed graph has many leaves and small cliques, whose directions would crowd out its large shapes."""
 _COMMON, _LONGEST_COMMON, _BY_DEGREE = 1.5, 3, 0.15
 
 
@@ -80,7 +82,7 @@ def shape(
         shaping = Shaping(
             np.asarray(spread),
             (near + offset).astype(np.float32),
-            sharpening(covariance, _RANK_POWER),
+            sharpening(covariance, _TYPED_RANK_POWER if share.graph.relations else _RANK_POWER),
             (common / max(1, np.linalg.norm(common) / _LONGEST_COMMON)).astype(np.float32),
             share.mean(lambda chunk: log_degrees(chunk).sum(keepdims=True), (1,)),
         )
