@@ -4,9 +4,9 @@
 # MAGIC From check-ins or purchases to each user's best new items, beside `implicit`'s ALS and item-kNN. Install the
 # MAGIC sparkwalk wheel and `implicit` on the cluster first.
 # MAGIC
-# MAGIC It is written for Gowalla's check-ins (Cho, Myers and Leskovec 2011), in the split that LightGCN published: 29,858
-# MAGIC users and 40,981 places. Give its two parts, or your own, as tables of `user` and `item`. With `train` left empty,
-# MAGIC the notebook makes a small shop whose customers have ten tastes.
+# MAGIC It is written for Gowalla's check-ins (Cho, Myers and Leskovec 2011), in the split that LightGCN published:
+# MAGIC 29,858 users and 40,981 places. Give its two parts, or your own, as tables of `user` and `item`. With `train`
+# MAGIC left empty, the notebook makes a small shop whose customers have ten tastes.
 
 # COMMAND ----------
 
@@ -36,8 +36,8 @@ else:
 
 # MAGIC %md
 # MAGIC ## How good is it?
-# MAGIC User 42 is not item 42, so the graph is bipartite. Recall@20 is the share of a user's test items that are among the
-# MAGIC 20 suggestions. If your rows have times, give `time="column", split_at="85%"` in place of `test`.
+# MAGIC User 42 is not item 42, so the graph is bipartite. Recall@20 is the share of a user's test items that are among
+# MAGIC the 20 suggestions. If your rows have times, give `time="column"` in place of `test`.
 
 # COMMAND ----------
 

@@ -113,7 +113,9 @@ def test_predictions_cross_the_sides_and_similar_nodes_do_not(purchases, model, 
         tmp_path / "again",
         pairs=write_edges(tmp_path / "p.csv", links[["source", "target"]].values[:5]),
     )
-    assert sorted(row.score for row in again.collect()) == pytest.approx(sorted(links["score"][:5]), abs=1e-5)
+    sparkwalk.predict_links(model, tmp_path / "cosines", k=120, score="cosine")
+    cosines = links[["source", "target"]][:5].merge(pd.read_parquet(tmp_path / "cosines"))["score"]
+    assert sorted(row.score for row in again.collect()) == pytest.approx(sorted(cosines), abs=1e-5)
 
     with pytest.raises(InputError, match="--side"):
         sparkwalk.similar(model, 42)

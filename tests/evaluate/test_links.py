@@ -127,6 +127,10 @@ def test_scores_equal_scikit_learns_on_an_embedding_of_the_kept_edges_alone(
             "common_neighbours": roc_auc_score(
                 edge[test], [len(nx.common_neighbors(graph, *pair)) for pair in pairs]
             ),
+            "resource_allocation": roc_auc_score(
+                edge[test],
+                [np.float32(own) for *_, own in nx.resource_allocation_index(graph, pairs.tolist())],
+            ),
             "degree_product": roc_auc_score(
                 edge[test], [graph.degree[a] * graph.degree[b] for a, b in pairs]
             ),

@@ -41,7 +41,9 @@ def test_a_classifier_of_the_old_nodes_knows_the_new_ones(words, tmp_path, out, 
 
 
 def test_weights_count_and_the_order_of_the_rows_does_not(tmp_path, out):
-    sparkwalk.embed(write_edges(tmp_path / "old.csv", OLD), out, start="random", **QUICK)
+    sparkwalk.embed(
+        write_edges(tmp_path / "old.csv", [(*edge, 1.5) for edge in OLD]), out, start="random", **QUICK
+    )
     old, rows = matrix_of(published(out)), [("x", 4, 1), (9, "x", 0.5), ("x", 9, 2.5), ("x", "y", 7)]
     first, second = (encoded(write_edges(tmp_path / "new.csv", own), out)[0] for own in (rows, rows[::-1]))
     assert first.equals(second)
@@ -78,3 +80,21 @@ def test_a_node_that_had_features_and_no_edge_is_offered_neither_itself_nor_its_
     sparkwalk.embed(write_edges(tmp_path / "old.csv", OLD), out, model="gevi-v2", features=words, **QUICK)
     links = sparkwalk.predict_links(out, tmp_path / "links", k=500, new=pd.DataFrame([(280, 1), (280, 283)]))
     assert set(links[links["source"] == 280]["target"]) == set(range(330)) - {1, 280, 283}
+
+
+@pytest.mark.parametrize("header", ["item,user,qty", None])
+def test_new_edges_are_read_as_the_models_own_were(tmp_path, out, header):
+    old = write_edges(tmp_path / "old.csv", [(*edge, 1 + edge[0] % 4) for edge in OLD], header)
+    sparkwalk.embed(old, out, bipartite=True, source=2, target=1, weight=3, start="random", **QUICK)
+    table, _ = encoded(write_edges(tmp_path / "new.csv", [(1, 900, 1), (2, 900, 3)], header), out)
+    items = published(out).to_pandas().query("side == 'target'").set_index("id")["vector"]
+    assert table.select(["id", "side"]).to_pylist() == [{"id": 900, "side": "source"}]
+    assert matrix_of(table)[0] == pytest.approx((items[1] + 3 * items[2]) / 4, abs=1e-6)
+
+
+def test_the_order_of_named_columns_does_not_decide_which_end_is_which(tmp_path, out):
+    sparkwalk.embed(write_edges(tmp_path / "old.csv", OLD, "user,item"), out, bipartite=True, **QUICK)
+    sparkwalk.predict_links(
+        out, tmp_path / "links", k=2, new=write_edges(tmp_path / "n.csv", [(200, 900)], "item,user")
+    )
+    assert pd.read_parquet(tmp_path / "links")["source"].tolist() == [900, 900]

@@ -1,7 +1,7 @@
 """What the ranker learns, and from what."""
 
 import shutil
-from itertools import combinations
+from itertools import combinations, cycle
 
 import networkx as nx
 import numpy as np
@@ -183,3 +183,16 @@ def test_a_baseline_that_wins_is_named_in_words(tmp_path, out, capsys):
     assert "A plain baseline wins: by resource allocation, recall@10 is" in printed
     assert "precision of the whole graph's 10 best pairs" in printed
     assert "A plain baseline wins" in sparkwalk.report(out).html
+
+
+def test_timed_edges_are_tested_on_the_latest_and_a_gate_keeps_its_split(tmp_path, out):
+    rows = [(*edge, day) for edge, day in zip(planted(200, 2, seed=0), cycle(range(20)))]
+    edges, options = write_edges(tmp_path / "e.csv", rows, "source,target,day"), {"time": "day", **QUICK}
+    latest = sparkwalk.evaluate_ranking(edges, out, **options)
+    assert (latest.data["latest"], latest.data["hidden"]) == (True, sum(day >= 17 for *_, day in rows))
+    assert not sparkwalk.evaluate_ranking(out, hide=0.15, score="cosine").data["latest"]
+    nights = [{"split_at": "70%", "min_recall": 0.01}, {}]
+    first, second = (
+        sparkwalk.publish(edges, out, **options, **own)["gate-ranking"]["score"] for own in nights
+    )
+    assert first == second != latest["recall_at"]["10"]

@@ -84,8 +84,14 @@ def test_ids_with_spaces_come_from_a_file_a_list_or_a_frame(tmp_path, out, links
     assert pd.read_parquet(tmp_path / "links").equals(expected)
 
 
+def test_a_node_with_no_edge_counts_as_unknown(tmp_path, out):
+    sparkwalk.embed(write_edges(tmp_path / "e.csv", [*nx.karate_club_graph().edges, (99, 99)]), out, **QUICK)
+    links = sparkwalk.predict_links(out, tmp_path / "links", sources=pd.Series([99, 3]))
+    assert (set(links["source"]), links.attrs["unknown_sources"]) == ({3}, 1)
+
+
 def test_unknown_ids_are_counted_and_left_out(model, tmp_path, capsys):
-    some = write_edges(tmp_path / "some.csv", [("x", 1), ("y", "nobody"), ("z", 9999), ("w", 8)], "name,ID")
+    some = write_edges(tmp_path / "some.csv", [("x", 1), ("y", "nobody"), ("z", 9999), ("w", 8.0)], "name,ID")
     main(
         [
             "predict",
@@ -98,7 +104,7 @@ def test_unknown_ids_are_counted_and_left_out(model, tmp_path, capsys):
             str(some),
         ]
     )
-    assert "2 unknown sources left out; 2 unknown targets left out" in capsys.readouterr().err
+    assert "2 sources left out as unknown to the model; 2 targets left out" in capsys.readouterr().err
     assert sorted(pd.read_parquet(tmp_path / "links").iloc[:, :2].to_numpy().tolist()) == [[1, 8], [8, 1]]
     for rows, header, message in [
         ([("nobody",)], "id", "knows none of"),

@@ -39,7 +39,7 @@ def test_an_evaluations_score_does_not_reach_predictions(communities, out, tmp_p
     sparkwalk.evaluate_ranking(communities[0], out, score="dot", hide=0, **QUICK)
     sparkwalk.predict_links(out, tmp_path / "after")
     assert pd.read_parquet(tmp_path / "before").equals(pd.read_parquet(tmp_path / "after"))
-    assert sparkwalk.evaluate_ranking(out).data["score"] == "ranker"
+    assert sparkwalk.evaluate_ranking(out).data["score"] == "cosine"
 
 
 def test_a_warm_start_inherits_how_the_model_learned(communities, model, tmp_path, out):

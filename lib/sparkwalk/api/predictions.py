@@ -9,6 +9,8 @@ from sparkwalk.api.results import Place, Summary, checked_count, result_frame
 from sparkwalk.engine.rows import Rows
 from sparkwalk.errors import InputError
 from sparkwalk.graph.listed import Listed, match_ids
+from sparkwalk.inputs.alike import with_same_columns
+from sparkwalk.inputs.edges import edge_table
 from sparkwalk.inputs.kinds import Source, is_spark_frame
 from sparkwalk.inputs.node_lists import read_ids
 from sparkwalk.inputs.read import read_features, read_further
@@ -28,6 +30,8 @@ from sparkwalk.store.copies import EdgeCopy
 from sparkwalk.store.graph import Graph
 from sparkwalk.store.ids import SIDES
 from sparkwalk.store.location import Location
+from sparkwalk.store.parts import read_part
+from sparkwalk.store.published import readable_publication
 from sparkwalk.store.results import check_replaceable
 from sparkwalk.store.stage import Facts
 from sparkwalk.store.vectors import Vectors
@@ -135,9 +139,13 @@ def _recommend(
         if table is None:
             return None
         side = graph.ids.types[graph.end_types[end]] if graph.ids.types else None
-        found = match_ids(run.aside(), graph, read_ids(run.aside(), table, f"--{name}", side, graph.ids))
+        ids = read_ids(run.aside(), table, f"--{name}", side, graph.ids)
+        found = match_ids(run.aside(), vectors, graph.end_types[end], ids)
         if not found.known:
-            raise InputError(f"The model knows none of the {found.unknown:,} ids of --{name}.")
+            theirs, ours = read_part(ids.file("ids"))["id"][:3].to_pylist(), graph.keys_of(0)[:3].to_pylist()
+            raise InputError(
+                f"The model knows none of the --{name}, such as {theirs}. It has ids such as {ours}."
+            )
         counts[f"unknown_{name}"] = found.unknown
         return found
 
@@ -165,7 +173,10 @@ def _given_edges(call: Request, graph: Graph, any_pair: bool = False) -> EdgeCop
         raise InputError(
             "These edges have types or relations, and the published graph has none. Give a plain table."
         )
-    return read_edges(call)
+    run, reports = call.run, readable_publication(call.run.folder)["reports"]
+    trained_on = EdgeCopy.from_facts(next(own["facts"] for own in reports if own["stage"] == EdgeCopy.NAME))
+    columns = with_same_columns(run.settings.edges, edge_table(run, call.given["edges"]), trained_on)
+    return read_edges(replace(call, run=run.with_settings(replace(run.settings, edges=columns))))
 
 
 def _export_pairs_or_walks(call: Request, what: str, place: Location) -> None:

@@ -76,6 +76,8 @@ class Split(Stage):
     unseen: int = 0
     known: int = 0
     """Of test edges that were never in the graph: those that touch a new node, and those that are not new."""
+    latest: bool = False
+    """Whether it is a split in time."""
     false: int = 0
     """The non-edges that were given to test on."""
     sampled: bool = False

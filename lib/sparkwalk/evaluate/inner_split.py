@@ -4,6 +4,7 @@ It sees nothing but that graph. In an evaluation that is the kept one, so no tes
 """
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from sparkwalk.engine.run import Run
@@ -87,14 +88,12 @@ def _splits(
     rounds, splits = inner_rounds(graph.link_count), []
     if timed and timeline:
         timed = timeline.edge_rows(run, graph, timed)
-        for moment in sorted({timeline.moment(1 - INNER_SHARE * back) for back in range(1, rounds + 1)}):
-            try:
-                if moment > timeline.first:
-                    splits.append(
-                        (split_at_moment(run, timed, moment, 0, True, graph.relation), before(timed, moment))
-                    )
-            except NothingToHideError:
-                continue
+        moments = {timeline.moment(1 - INNER_SHARE * back) for back in range(1, rounds + 1)}
+        for moment in sorted(own for own in moments if own is not None):
+            with suppress(NothingToHideError):
+                splits.append(
+                    (split_at_moment(run, timed, moment, 0, True, graph.relation), before(timed, moment))
+                )
         if sum(holdout.split.hidden for holdout, _ in splits) >= min(
             FEWEST_EDGES, INNER_SHARE * graph.link_count / 2
         ):

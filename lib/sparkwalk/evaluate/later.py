@@ -53,9 +53,10 @@ def moment_of(run: Run, edges: EdgeCopy, graph: Graph) -> float:
         return threshold(when, edges.times)
     if not (when[:-1].replace(".", "", 1).isdecimal() and 0 < float(when[:-1]) < 100):
         raise InputError(f"--split-at takes a share between 0% and 100%, such as 85%, not {when!r}.")
-    timeline = match_times(run, graph, timed)
-    if (moment := timeline.moment(float(when[:-1]) / 100)) <= timeline.first:
-        raise InputError(f"--split-at {when} leaves no edge before it: that many share the first time.")
+    if (moment := match_times(run, graph, timed).moment(float(when[:-1]) / 100)) is None:
+        raise InputError(
+            "Nearly all edges have the same time, so they cannot be split in time. Give --hide 0.15."
+        )
     return moment
 
 
@@ -155,7 +156,7 @@ def _split(run: Run, graph: Graph, tested: EdgeRows, repeat: int, ranking: bool,
             false,
         )
         (folder / "new").delete()
-        return replace(split, unseen=unseen, known=known)
+        return replace(split, unseen=unseen, known=known, latest="time" in tested.rows.schema.names)
 
     inputs = [graph.key, graph.focus, tested.content, run.settings.run.seed, repeat, ranking]
     return Holdout(graph, run.stage(Split, inputs, build), apart=True)

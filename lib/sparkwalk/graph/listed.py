@@ -9,10 +9,10 @@ from sparkwalk.engine.run import Run
 from sparkwalk.graph.edges import ROWS_PER_TASK
 from sparkwalk.graph.nodes import with_numbers
 from sparkwalk.store.copies import IDS, IdCopy
-from sparkwalk.store.graph import Graph
 from sparkwalk.store.location import Location
 from sparkwalk.store.parts import read_part, to_array, write_part
 from sparkwalk.store.stage import Stage
+from sparkwalk.store.vectors import Vectors
 
 
 @dataclass(frozen=True)
@@ -28,16 +28,20 @@ class Listed(Stage):
         return np.unique(np.concatenate([read_part(file)["node"] for file in self.files("nodes")]))
 
 
-def match_ids(run: Run, graph: Graph, copy: IdCopy) -> Listed:
+def match_ids(run: Run, vectors: Vectors, node_type: int, copy: IdCopy) -> Listed:
+    """A node is known if it is of that type, and trained."""
+    graph = vectors.graph
+
     def build(folder: Location) -> Listed:
         def write(tables: Tables) -> tuple[str, int, int]:
             found = [to_array(table["node"].fill_null(-1)) for table in tables]
             nodes = np.concatenate([np.empty(0, np.int32), *found])
-            known = nodes[nodes >= 0]
+            usable = graph.by_node(vectors.trained) & (graph.by_node(graph.types_of) == node_type)
+            known = nodes[(nodes >= 0) & usable[nodes]]
             return write_part(folder, "nodes", [{"node": known}]), len(known), len(nodes) - len(known)
 
         ids = from_files(copy.files("ids"), IDS, copy.rows / ROWS_PER_TASK)
         names, known, unknown = zip(*run.engine.map_parts(with_numbers(run, graph, ids, node="id"), write))
         return Listed(sum(known), sum(unknown), names={"nodes": list(names)})
 
-    return run.stage(Listed, [graph.key, copy.content], build, long=False)
+    return run.stage(Listed, [vectors.model.key, node_type, copy.content], build, long=False)

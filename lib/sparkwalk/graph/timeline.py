@@ -38,14 +38,10 @@ class Timeline(Stage):
 
     rows: int
 
-    @property
-    def first(self) -> float:
-        """A moment that has some edge before it lies after this."""
-        return float(self._quantiles()[0, 0])
-
-    def moment(self, share: float) -> float:
-        """That share of the edges is first seen before it."""
-        return float(np.quantile(self._quantiles()[0], share, method="higher"))
+    def moment(self, share: float) -> float | None:
+        """Before it, the nearest to that share of the edges is first seen. None if hardly any follows the first."""
+        moments, below = np.unique(self._quantiles()[0], return_index=True)
+        return float(moments[1:][np.argmin(abs(below[1:] / _MARKS - share))]) if len(moments) > 1 else None
 
     def ages(self, shard: int) -> np.ndarray:
         """Two rows, for when each entry was first and last seen: the share of the edges that were seen after that.

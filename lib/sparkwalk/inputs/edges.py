@@ -170,6 +170,7 @@ def copy_edges(
         content=digest(sum(tally.content for tally in tallies)),
         arcs={},
         one_way=_is_one_way(table),
+        ends=[names[ends.source], names[ends.target]],
         names={"rows": [file for tally in tallies for file in tally.files]},
     )
     refuse_respelled(examples, table.name, keyed)

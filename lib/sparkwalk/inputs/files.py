@@ -156,6 +156,10 @@ def unpacked(file: Location, size: int | None = None) -> bytes:
 
 
 def compression(file: Location) -> str | None:
+    if file.name.lower().endswith(".xz"):
+        raise InputError(
+            f"{file} is compressed by xz, which cannot be read. Unpack it, or use gzip or Zstandard."
+        )
     return {"gz": "gzip", "bz2": "bz2", "zst": "zstd", "lz4": "lz4"}.get(file.name.rpartition(".")[2].lower())
 
 

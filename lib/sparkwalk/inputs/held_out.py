@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from sparkwalk.engine.run import Run
 from sparkwalk.errors import InputError
+from sparkwalk.inputs.alike import with_same_columns
 from sparkwalk.inputs.edges import copy_edges, open_edges
 from sparkwalk.inputs.ends import kind_columns, known_names
 from sparkwalk.inputs.further import further_parts
@@ -17,6 +18,8 @@ from sparkwalk.settings import EdgeSettings
 from sparkwalk.store.copies import EdgeCopy, HeldOutCopy
 from sparkwalk.store.location import Location
 
+_ANSWERS = {"0", "1", "-1", "true", "false", "yes", "no"}
+
 
 def read_held_out(run: Run, source: Source, edges: EdgeCopy) -> HeldOutCopy:
     """They are laid out as the `edges` were, but need no weights or times. A column `label` is read as weights."""
@@ -26,7 +29,9 @@ def read_held_out(run: Run, source: Source, edges: EdgeCopy) -> HeldOutCopy:
     table = open_table(
         run, source, Hints(given.header, given.delimiter, known_names(given) | {"label"}, holds="edges")
     )
-    settings = replace(_for_test(given, table, edges), bipartite=bool(edges.ids.types))
+    settings = replace(
+        _for_test(with_same_columns(given, table, edges), table, edges), bipartite=bool(edges.ids.types)
+    )
     reading, labelled = run.with_settings(replace(run.settings, edges=settings)), has_column(table, "label")
     table, ends = open_edges(reading, source, run.settings.graph.directed)
     return _intake(run, lambda folder: copy_edges(reading, table, ends, folder), labelled)
@@ -55,6 +60,16 @@ def _for_test(given: EdgeSettings, table: Table, edges: EdgeCopy) -> EdgeSetting
         raise InputError(
             f"{table.name} has more columns than the edges. If one holds 1 or 0, head it `label`."
         )
+    for index, name in enumerate(table.header or []):
+        values = {row[index].lower().removesuffix(".0") for row in table.sample}
+        if word(name) == "label" and table.from_text and (others := values - {"0", "1"}):
+            raise InputError(f"The column `label` of {table.name} takes 1 or 0, not {min(others)}.")
+        known = name in (*edges.ends, *edges.unused_columns, edges.weight) or word(name) in known_names(given)
+        if not (label or known) and index > 1 and len(values) > 1 and values <= _ANSWERS:
+            raise InputError(
+                f"The column {name} of {table.name} may say which pairs are edges. If so, head it `label`, and give it "
+                "1 or 0; if not, leave it out."
+            )
     return replace(
         given,
         weight=label or if_present(given.weight) or (given.weight and "none"),

@@ -1,8 +1,9 @@
 """Copy a table that names some nodes, such as those to recommend for."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from sparkwalk.engine.run import Run
 from sparkwalk.errors import InputError
@@ -21,10 +22,13 @@ from sparkwalk.store.parts import write_part
 
 def read_ids(run: Run, source: Source, flag: str, side: str | None, nodes: Ids) -> IdCopy:
     """From its column `id`. Where nodes have types they are of that `side`, unless a column tells their own."""
-    if isinstance(source, list | tuple | set | range):
+    source = [source] if isinstance(source, int) else source
+    if isinstance(source, list | tuple | range | Set):
+        if not source:
+            raise InputError(f"{flag} has no ids.")
         source = pa.array([str(own) for own in source], pa.string())
     table = open_table(run, source, Hints(True, None, ID_NAMES, "", ID_NAMES, "ids"))
-    names = [word(name) for name in table.header or []]
+    names = [word(name) or "id" * (table.width == 1) for name in table.header or []]
     if names.count("id") != 1:
         raise InputError(f"{table.name} has {describe(table)}. {flag} needs a column named id.")
     if side:
@@ -40,6 +44,8 @@ def read_ids(run: Run, source: Source, flag: str, side: str | None, nodes: Ids) 
                     bad.add_malformed(chunk)
                     bad.add(chunk, nameless := is_missing(chunk.columns[0]), "the id is missing")
                     ids = as_text(chunk.columns[0].filter(~nameless & ~bad.add_broken(chunk, chunk.columns)))
+                    if pa.types.is_integer(nodes.id_type):  # as pandas writes a column that had gaps
+                        ids = pc.replace_substring_regex(ids, r"\.0+$", "")
                     content, count = content + fingerprint([ids]), count + len(ids)
                     yield {"id": ids}
 

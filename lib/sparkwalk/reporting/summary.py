@@ -70,7 +70,8 @@ def _train(facts: Facts) -> list[str]:
 
 def _split(facts: Facts) -> list[str]:
     return [
-        f"{facts['hidden']:,} of {_count(facts['edges'], 'edge')} hidden",
+        f"{facts['hidden']:,} of {_count(facts['edges'], 'edge')} hidden"
+        + ", the latest" * facts.get("latest", False),
         "more would split a component" if facts["hidden"] < facts.get("wanted", 0) else "",
         _count(facts.get("unseen", 0), "test edge", "left out for touching an unseen node"),
         _count(facts.get("known", 0), "test edge", "left out as not new"),
@@ -84,15 +85,15 @@ def _written(facts: Facts) -> list[str]:
     return [
         f"{_count(facts['rows'], 'row') or 'no rows'} in {facts['path']}",
         f"scored by {facts['score'].replace('_', ' ')}" if "score" in facts else "",
-        _count(facts.get("unknown_sources", 0), "unknown source", "left out"),
-        _count(facts.get("unknown_targets", 0), "unknown target", "left out"),
+        _count(facts.get("unknown_sources", 0), "source", "left out as unknown to the model"),
+        _count(facts.get("unknown_targets", 0), "target", "left out as unknown to the model"),
         f"{facts['search']} search" if "search" in facts else "",
         f"recall {facts['recall']:.3f} on a sample" if "recall" in facts else "",
     ]
 
 
 def _ranker(facts: Facts) -> list[str]:
-    edges = f"{facts['edges']:,} {'of the latest' if facts['in_time'] else 'hidden'} edges"
+    edges = f"{facts['edges']:,} examples of {'the latest' if facts['in_time'] else 'hidden'} edges"
     plain = f"too few edges to learn from, so it ranks by {facts['score'].replace('_', ' ')}, the best plain score"
     return [
         f"learned from {edges}" if facts["score"] == "ranker" else plain,
@@ -138,7 +139,11 @@ _WORDS: dict[str, Callable[[Facts], list[str]]] = {
         ],
     ),
     "ranker": _ranker,
-    "read-test": _read,
+    "read-test": lambda facts: [
+        _count(facts["rows"], "row", "with a label" * facts["labelled"]),
+        _unused(facts),
+        _count(facts["bad_rows"], "bad row", "skipped"),
+    ],
     "encode": lambda facts: [
         _count(facts["nodes"], "new node") or "no new nodes",
         _count(facts["unreached"], "node", "with no known neighbour, and so no vector"),

@@ -13,6 +13,7 @@ from sparkwalk.models import refresh
 from sparkwalk.models.defaults import initial_settings
 from sparkwalk.models.grid_costs import start_cost
 from sparkwalk.models.table import MODELS
+from sparkwalk.run.gates import scored_kinds
 from sparkwalk.settings import Settings
 from sparkwalk.store.copies import EdgeCopy
 from sparkwalk.store.location import Location
@@ -48,6 +49,14 @@ def forecast(run: Run, edges: EdgeCopy, first: str, last: str, evaluation: str |
     costs = [cost for cost in stage_costs(size, settings, resources) if cost.stage in wanted]
     if evaluation:
         costs = _with_evaluation(costs, evaluation, size, settings, resources)
+    elif (first, last) == ("partition", "publish"):
+        embedding = costs[:-1]
+        for kind in scored_kinds(settings.gates):
+            costs[-1:-1] = [
+                own
+                for own in _with_evaluation(embedding, kind, size, settings, resources)
+                if own not in embedding
+            ]
     walks = any(cost.stage == "walk" for cost in costs)
     result = Forecast(
         size.nodes,

@@ -57,9 +57,10 @@ def last_record(folder: RunFolder, damage_is_fatal: bool) -> Record:
 
 
 def standing_gates(record: Record) -> Record:
-    """All that outlasts new edges: the gates that are set, and the labels and ratios or split of `--min-f1`."""
+    """All that outlasts new edges: the gates that are set, and what decides the splits that they judge by."""
     by_labels = record.settings.get("gates.min_f1") is not None
-    kept = ("gates.", "labels.", "evaluate.train_ratio", "evaluate.split_path") if by_labels else ("gates.",)
+    kept = ("gates.", *("labels.", "evaluate.train_ratio", "evaluate.split_path") * by_labels)
+    kept += ("evaluate.hide", "evaluate.split_at") * (record.settings.get("gates.min_recall") is not None)
     return Record(
         {name: key for name, key in record.copies.items() if by_labels and name in ("labels", "split")},
         {key: value for key, value in record.settings.items() if key.startswith(kept) and value is not None},

@@ -37,6 +37,8 @@ def compare(kind: str, request: Request, methods: Sequence[Method] | Mapping[str
         "evaluate.repeats": settings.repeats or _REPEATS,
         "warm.start": None,  # it would favour the one method that can use it
     }
+    if not (settings.split_at or settings.test_path):
+        shared["evaluate.hide"] = settings.hide
     if not settings.split_path:
         shared["evaluate.train_ratio"] = settings.train_ratio or (0.5,)
     variants = {name: request.variant(_changes(method) | shared) for name, method in named.items()}

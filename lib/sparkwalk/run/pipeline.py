@@ -27,7 +27,7 @@ from sparkwalk.run.forecast import expect
 from sparkwalk.run.publish import check_destinations, publish
 from sparkwalk.run.reading import Copies, read_inputs, read_rest
 from sparkwalk.run.request import Request
-from sparkwalk.store.copies import FeatureCopy
+from sparkwalk.store.copies import EdgeCopy, FeatureCopy
 from sparkwalk.store.labels import Selection
 from sparkwalk.store.vectors import Vectors
 from sparkwalk.store.walks import Walks
@@ -155,6 +155,8 @@ def evaluate(kind: str, request: Request, record: bool = False) -> "Evaluation":
         )
         raise InputError(f"{leak[0].upper()}{leak[1:]}. {remedy}.")
     inputs = prepare(request, copies, "train", record, not hides, kind)
+    if kind == "ranking":
+        request = _on_the_latest(request, copies.edges)
     if hides and "test" in request.given:
         from sparkwalk.inputs.held_out import read_held_out
 
@@ -180,6 +182,21 @@ def leak_of(features: FeatureCopy | None, initial_table: bool) -> str | None:
     if features and features.saw_edges:
         return "the --features are a run's vectors, which may have seen the hidden edges"
     return None
+
+
+def _on_the_latest(request: Request, edges: EdgeCopy) -> Request:
+    """Given times, the ranker learns what comes next. So that is its test too, unless another is asked for."""
+    run, own = request.run, request.run.settings.evaluate
+    asked = (
+        own.split_at
+        or own.test_path
+        or "evaluate.hide" in request.changes
+        or own.score not in (None, "ranker")
+    )
+    if asked or not edges.times or edges.times["first"] == edges.times["last"]:
+        return request
+    latest = replace(own, split_at=f"{100 * (1 - own.hide):g}%")
+    return replace(request, run=run.with_settings(replace(run.settings, evaluate=latest)))
 
 
 def _warmed(run: Run, inputs: Inputs) -> "tuple[Run, Warm | None]":

@@ -77,7 +77,9 @@ def refuse_unused(command: str, flags: Iterable[str], runs: Collection[Settings]
                 f"{SETTINGS[key].flag} does nothing for `{command.replace('publish', 'embed')}`."
             )
         if all(reasons := [_why_unused(key, settings) for settings in runs]):
-            raise InputError(f"{SETTINGS[key].flag} does nothing {reasons[0]}.")
+            trains = "train." in used  # else no other model can be chosen
+            reason = str(reasons[0]) if trains else str(reasons[0]).partition(". Add --model")[0]
+            raise InputError(f"{SETTINGS[key].flag} does nothing {reason}.")
 
 
 def _why_unused(key: str, settings: Settings) -> str | None:

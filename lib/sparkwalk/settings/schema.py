@@ -284,7 +284,12 @@ class EvaluateSettings:
         "Classes: a file or table of `id` and `split`, which is train, val or test. Instead of `--train-ratio`.",
         "split",
     )
-    hide: float = _setting(0.15, SHARE, "Ranking: the share of edges to hide. 0 is reconstruction.")
+    hide: float = _setting(
+        0.15,
+        SHARE,
+        "Ranking: the share of edges to hide at random. 0 is reconstruction. If it is not given, and the edges have "
+        "times, the ranker is tested on the latest.",
+    )
     split_at: str | None = _setting(
         None,
         MOMENT,

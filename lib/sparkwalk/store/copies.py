@@ -46,6 +46,8 @@ class EdgeCopy(Stage):
     """The facts that differ under `--directed`, as a Pajek file's do. None in a copy by release 0.2.0."""
     one_way: bool = False
     """Whether the input itself says that its edges have a direction."""
+    ends: list[str] = field(default_factory=list)
+    """The names of the source and the target column."""
     types: list[str] = field(default_factory=list)
     relations: list[Relation] = field(default_factory=list)
     """Of a typed graph, whose rows also have the code of their `relation`."""

@@ -1,0 +1,21 @@
+"""Read further edges as the graph's own were read."""
+
+from dataclasses import replace
+
+from sparkwalk.inputs.table import Table, name_of
+from sparkwalk.settings import EdgeSettings
+from sparkwalk.store.copies import EdgeCopy
+
+
+def with_same_columns(given: EdgeSettings, table: Table, edges: EdgeCopy) -> EdgeSettings:
+    """The ends and the weight of the `edges`, where the table has those columns and no others are `given`.
+
+    Columns with no names are the same only if there are as many.
+    """
+    width = 2 + (edges.weight not in (None, "count")) + bool(edges.times) + len(edges.unused_columns)
+    comparable = edges.header or table.width == width
+    places = {name_of(table, index): str(index + 1) for index in range(table.width * comparable)}
+    if edges.ends and not (given.source or given.target) and set(edges.ends) <= set(places):
+        given = replace(given, source=places[edges.ends[0]], target=places[edges.ends[1]])
+    weight = {None: "none", "count": "count"}.get(edges.weight) or places.get(str(edges.weight))
+    return replace(given, weight=given.weight or weight)
