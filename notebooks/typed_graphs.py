@@ -1,7 +1,7 @@
 # Databricks notebook source
 # MAGIC %md
 # MAGIC # Typed graphs
-# MAGIC From three tables to answers: which products are alike, what to offer each customer, and who is in which segment.
+# MAGIC From three tables to answers: which products are alike, what to offer a customer, and who is in which segment.
 # MAGIC Customer 42, product 42 and brand 42 are three nodes. The notebook makes a shop whose customers have ten tastes;
 # MAGIC put your own tables in its place.
 

@@ -141,7 +141,7 @@ def test_scores_equal_scikit_learns_on_an_embedding_of_the_kept_edges_alone(
 def test_nothing_leaks_on_a_random_graph(tmp_path, out):
     edges = write_edges(tmp_path / "e.csv", nx.fast_gnp_random_graph(2000, 20 / 1999, seed=0).edges)
     result = sparkwalk.evaluate_links(edges, out)
-    assert [*result["auc"].values(), *result["baselines"].values()] == pytest.approx([0.5] * 6, abs=0.03)
+    assert [*result["auc"].values(), *result["baselines"].values()] == pytest.approx([0.5] * 7, abs=0.03)
 
 
 def test_an_evaluation_keeps_its_repeats_and_leaves_the_embeddings_alone(communities, out):

@@ -106,6 +106,7 @@ def test_it_is_fitted_at_first_use_and_again_to_the_bit_after_cleaning(communiti
         True,
         "ranker",
     )
+    assert [len(list(out.glob(own))) for own in ("stages/train/*.json", "checkpoints/*")] == [1, 0]
     sparkwalk.clean(out)
     after, reports = recommend(out)
     assert not reports["ranker"].reused
@@ -189,7 +190,8 @@ def test_timed_edges_are_tested_on_the_latest_and_a_gate_keeps_its_split(tmp_pat
     rows = [(*edge, day) for edge, day in zip(planted(200, 2, seed=0), cycle(range(20)))]
     edges, options = write_edges(tmp_path / "e.csv", rows, "source,target,day"), {"time": "day", **QUICK}
     latest = sparkwalk.evaluate_ranking(edges, out, **options)
-    assert (latest.data["latest"], latest.data["hidden"]) == (True, sum(day >= 17 for *_, day in rows))
+    assert latest.data["latest"]
+    assert latest.data["hidden"] + latest.data["unseen"] == sum(day >= 17 for *_, day in rows)
     assert not sparkwalk.evaluate_ranking(out, hide=0.15, score="cosine").data["latest"]
     nights = [{"split_at": "70%", "min_recall": 0.01}, {}]
     first, second = (

@@ -73,6 +73,12 @@ class Run:
         other.reports, other.listener = list(self.reports), Unreported(self.listener)
         return other
 
+    def within(self, kind: type[Stage], inputs: Any) -> "Run":
+        """For the stages that only that one needs. They are its checkpoints, and go when it is finished."""
+        other = self.aside()
+        other._workspace = RunFolder(self.checkpoints(kind, inputs).folder / "inner")
+        return other
+
     def account(self) -> dict[str, Any]:
         """What a result keeps of how it came about."""
         settings = {section: own for section, own in asdict(self.settings).items() if section != "cluster"}

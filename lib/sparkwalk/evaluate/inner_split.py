@@ -43,7 +43,7 @@ def ranker_for(run: Run, vectors: Vectors, origin: Origin, targets: Listed | Non
     timeline = match_times(run.aside(), graph, origin.timed) if origin.timed else None
 
     def build(folder: Location) -> Ranker:
-        inner, examples, in_time = _inner_run(run, graph), [], False
+        inner, examples, in_time = _inner_run(run.within(Ranker, inputs), graph), [], False
         for holdout, timed in _splits(inner, graph, origin.timed, timeline):
             kept, in_time = holdout.partition_kept(inner), holdout.apart
             own = None if isinstance(origin.embed, str) else origin.embed(inner, kept)
@@ -60,7 +60,8 @@ def ranker_for(run: Run, vectors: Vectors, origin: Origin, targets: Listed | Non
 
     with run.engine.working_on("the ranker stage"):
         served = neighbourhoods(run, graph, None if without else vectors, timeline)
-    ranker = run.stage(Ranker, [served.key, vectors.model.key, run.settings.run.seed], build)
+    inputs = [served.key, vectors.model.key, run.settings.run.seed]
+    ranker = run.stage(Ranker, inputs, build)
     return ranking_scorer(run.aside(), ranker, served, _pool(vectors, targets))
 
 
@@ -72,7 +73,7 @@ def _inner_run(run: Run, graph: Graph) -> Run:
     """The graph is the largest component already, if that was asked for. `--search` must not change what is learned."""
     settings = run.settings
     shards = settings.graph.shards if (settings.graph.shards or 0) <= graph.linked // 16 else None
-    return run.aside().with_settings(
+    return run.with_settings(
         replace(
             settings,
             graph=replace(settings.graph, largest_component=False, shards=shards),
