@@ -60,6 +60,7 @@ def train_grid(
     own, transport = team.share(range(shards)), team.transport
     runs = even_runs(own, min(team.threads, len(own)))
     contexts, total = parameters.contexts, samples.episodes * shards
+    widths = width_of(contexts), tile_of(contexts)
 
     def parts(turn: int) -> dict[str, dict[str, np.ndarray]]:
         """Each centre shard, with the context shard that it meets next. Any number of workers can go on from these."""
@@ -89,8 +90,7 @@ def train_grid(
             np.float32(schedule.noise_weight),
             np.float32(rate),
             parameters.frozen,
-            width_of(contexts),
-            tile_of(contexts),
+            *widths,
         )
 
     def train_round(run: range, rounds: Iterator[Round], turn: int, rate: float) -> None:

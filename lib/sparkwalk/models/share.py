@@ -124,8 +124,7 @@ class Share:
                 source[:rows] = block
             for number in range(passes):
                 if self.team.transport.size > 1:
-                    sent = source.take(steps.sent, axis=0)  # several times as fast as an index
-                    source[rows:] = self.team.transport.exchange(sent, steps.counts)[0]
+                    self._exchange(source, rows)
                 target = block if number == passes - 1 and source is not block else spare[(number + 1) % 2]
                 self._pass(stay, source, target, bounds)
                 source = target
@@ -173,6 +172,18 @@ class Share:
         ends = [run.stop * graph.rows for run in self.team.shares(range(graph.shards))]
         sent, counts = self.team.transport.exchange(wanted, np.diff(np.searchsorted(wanted, ends), prepend=0))
         return _Steps(starts, local[neighbour], np.concatenate(shares), sent - first, counts, len(wanted))
+
+    def _exchange(self, source: np.ndarray, rows: int) -> None:
+        """Fill what follows the worker's own `rows`. With many workers, this copying is more work than a pass."""
+        steps, team = self._steps, self.team
+        sent = np.empty((len(steps.sent), source.shape[1]), source.dtype)
+
+        def in_parts(copy: Callable[[slice], object], count: int) -> None:
+            team.map(lambda run: copy(slice(run.start, run.stop)), even_runs(range(count), team.threads))
+
+        in_parts(lambda some: source.take(steps.sent[some], 0, sent[some], "clip"), len(sent))
+        received = team.transport.exchange(sent, steps.counts)[0]
+        in_parts(lambda some: np.copyto(source[rows:][some], received[some]), len(received))
 
     def _pass(self, stay: float, source: np.ndarray, target: np.ndarray, bounds: list[int]) -> None:
         steps = self._steps[:3]
