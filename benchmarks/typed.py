@@ -92,21 +92,26 @@ def shop(seeds: range, part: str) -> Table:
     yield ["held out", "graph", "all items", f"items with under {FEW_RATINGS} ratings"]
     ratings = read("amazon_shop", "ratings")
     others = {("item", name): read("amazon_shop", f"item_{name}") for name in ("brand", "category")}
-    for way in ("at random", "the latest"):
+    for way in ("at random, with no times", "at random", "the latest"):
         for name, tables in {"ratings": {}, "with brands and categories": others}.items():
-            recalls = [_recalls(ratings, tables, way == "the latest", seed, part) for seed in seeds]
+            recalls = [_recalls(ratings, tables, way, seed, part) for seed in seeds]
             yield [way, name, *(with_spread(own, 4) for own in zip(*recalls))]
 
 
 def _recalls(
-    ratings: pd.DataFrame, others: dict[Any, Any], latest: bool, seed: int, part: str
+    ratings: pd.DataFrame, others: dict[Any, Any], way: str, seed: int, part: str
 ) -> tuple[float, float]:
     """Means over the users who have a rating on both sides of the split."""
-    order = ratings["time"] if latest else pd.Series(np.random.default_rng(seed).random(len(ratings)))
+    order = (
+        ratings["time"]
+        if way == "the latest"
+        else pd.Series(np.random.default_rng(seed).random(len(ratings)))
+    )
     end = 1 - HELD_OUT * (part == "val")
     before, held = order < order.quantile(end - HELD_OUT), order <= order.quantile(end)
     train, test, out = ratings[before], ratings[held & ~before], fresh()
-    rated = {("user", "rated", "item"): {"path": train, "source": "user", "target": "item", "time": "time"}}
+    columns = {"source": "user", "target": "item"} | ({} if "no times" in way else {"time": "time"})
+    rated = {("user", "rated", "item"): {"path": train, **columns}}
     sparkwalk.embed(rated | others, out, seed=seed)
     test = test[test["user"].isin(train["user"])]
     links = sparkwalk.predict_links(

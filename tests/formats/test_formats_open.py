@@ -44,6 +44,7 @@ def test_stored_vectors_and_models_open_whole(stored, tmp_path):
         assert dict(read_arrays(model.file(kind)))
 
 
+@pytest.mark.parametrize("stored", [name for name in SAMPLES if "typed" not in name], indirect=True)
 def test_a_stored_model_recommends_and_serves_new_nodes(stored, tmp_path):
     def pairs(**options):
         sparkwalk.predict_links(stored, tmp_path / "links", **options)
@@ -53,6 +54,20 @@ def test_a_stored_model_recommends_and_serves_new_nodes(stored, tmp_path):
     if published_model(RunFolder(Location.of(stored))).model.model != "hlane":
         new = pairs(new=write_edges(tmp_path / "new.csv", [("e", "a")]))
         assert new - {("e", "lone")} == {("e", "b"), ("e", "c"), ("e", "d")}
+
+
+def test_a_stored_typed_model_keeps_its_types_and_relations(tmp_path, out):
+    shutil.copytree(HERE / "3-typed", out)
+    assert published(out)["type"].to_pylist() == ["paper", "paper", "paper", "author", "paper"]
+    for relation, lacking in {
+        "wrote": {"db", "dc"},
+        "extends": {"ac", "bc", "ca", "cb"},
+        "cites": set(),
+    }.items():
+        sparkwalk.predict_links(out, tmp_path / "links", relation=relation)
+        assert {
+            row["source"] + row["target"] for row in pq.read_table(tmp_path / "links").to_pylist()
+        } == lacking
 
 
 def test_a_stored_encoder_gives_the_stored_vectors(tmp_path, out):
@@ -71,13 +86,15 @@ def test_a_stored_run_goes_on_from_its_recorded_graph(stored):
     assert matrix_of(after).shape == (5, 4)
 
 
-@pytest.mark.parametrize("name", ["1-skipgram", "1-skipgram-blended", "1-gevi", "2-skipgram", "2-gevi"])
+@pytest.mark.parametrize(
+    "name", ["1-skipgram", "1-skipgram-blended", "1-gevi", "2-skipgram", "2-gevi", "3-typed"]
+)
 def test_a_stored_model_goes_on_from_just_where_it_stood(name, out):
     shutil.copytree(HERE / name, out)
     before = matrix_of(published(out))
     summary = sparkwalk.publish(out, warm_start=out, learning_rate=1e-9)
     assert (summary["warm"]["new"], summary["drift"]["same_space"]) == (0, True)
-    assert matrix_of(published(out)) == pytest.approx(before, abs=1e-3 if name[0] == "2" else 1e-5)
+    assert matrix_of(published(out)) == pytest.approx(before, abs=1e-5 if name[0] == "1" else 1e-3)
 
 
 def test_a_folder_of_format_1_goes_on_with_its_recipe_and_then_records_every_setting(out):

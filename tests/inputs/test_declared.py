@@ -261,7 +261,7 @@ def test_partitions_may_be_null_or_be_in_the_files_too(tmp_path, out):
         (UPPER.toarray(), {}, "adjacency matrix"),
         (nx.Graph([(1, "1")]), {}, "spelt alike"),
         (nx.empty_graph(3), {}, "has no edges"),
-        ({"src": [1]}, {}, "not dict"),
+        ({"src": [1]}, {}, "give a DataFrame"),
         (PAIRS + 1, {"features": FEATURES}, "nodes 0 to 39, but the graph has the node 40"),
         (network(), {"features": FEATURES[1:]}, "has 40 nodes"),
         (nx.Graph(PAIRS.tolist()), {"features": FEATURES}, "in another order"),

@@ -124,6 +124,8 @@ PAIR = frame((1, 2), (2, 3))
         ({("a", "b"): {"path": PAIR, "share": 0}}, {}, "the share 0"),
         ({"r": {"path": PAIR, "source_type": "a"}}, {}, "Only one end has a type"),
         ({}, {}, "is empty"),
+        ({("a", "b"): PAIR, "knows": PAIR}, {}, "has no types, and others have"),
+        (PAIR, {"labels": {1: "x", 2: "y"}}, "gives labels by type"),
         (
             PAIR.assign(kind=["a", None]),
             {"source_type": "kind", "target_type": "kind"},
@@ -161,6 +163,13 @@ def test_a_glob_of_different_kinds_of_thing_is_never_merged(tmp_path, out, prefi
         write_edges(tmp_path / f"patent_{other}.csv", rows, f"patent,{other}")
     with pytest.raises(InputError, match=r"list them in a graph file|may be a header"):
         sparkwalk.partition(tmp_path / "*.csv", out, header=header)
+
+
+def test_a_graph_file_says_where_it_looked_for_a_table(tmp_path, out):
+    file = graph_file(tmp_path, shop())
+    (tmp_path / "viewed.csv").unlink()
+    with pytest.raises(InputError, match=f"no file or folder {tmp_path}/viewed.csv"):
+        sparkwalk.partition(file, out)
 
 
 def test_a_dry_run_counts_the_nodes_of_all_tables(out):

@@ -11,6 +11,9 @@ Source: TypeAlias = Any
 
 TABLE_NAME = re.compile(r"(\w+|`[^`]+`)(\.(\w+|`[^`]+`)){0,2}")
 
+_FILE_NAME = re.compile(
+    r".*\.(csv|tsv|txt|gz|net|parquet|orc|feather|mtx|np[yz]|graphml|gml|gexf|(adj|edge)list)", re.I
+)
 _LIBRARIES = ("pandas", "polars", "pyarrow", "networkx", "scipy", "numpy")
 
 
@@ -53,6 +56,10 @@ def is_spark_frame(source: Any) -> bool:
 def is_graph_frame(source: Any) -> bool:
     """By its type: under Spark Connect, a DataFrame takes any attribute for a column."""
     return hasattr(type(source), "connectedComponents")
+
+
+def may_name_table(name: str) -> bool:
+    return bool(TABLE_NAME.fullmatch(name)) and not _FILE_NAME.fullmatch(name)
 
 
 def is_path(source: Any) -> bool:

@@ -10,12 +10,12 @@ from typing import Any, NamedTuple, TypeVar
 
 from sparkwalk.errors import InputError, MissingFileError
 from sparkwalk.inputs.content import joint
-from sparkwalk.inputs.kinds import TABLE_NAME, Source, is_path
+from sparkwalk.inputs.kinds import Source, is_path, may_name_table
 from sparkwalk.settings import FRAME, SETTINGS, Settings
 from sparkwalk.settings.kinds import POSITIVE
 from sparkwalk.settings.resolve import parse_toml
 from sparkwalk.store.copies import FeatureCopy, LabelCopy
-from sparkwalk.store.ids import check_type_name
+from sparkwalk.store.ids import Ids, check_type_name
 from sparkwalk.store.location import Location
 
 C = TypeVar("C", FeatureCopy, LabelCopy)
@@ -50,6 +50,15 @@ def parts_of(source: Source, section: str, settings: Settings) -> list[Part]:
     return [_part(place, entry, section, settings) for place, entry in entries.items()]
 
 
+def node_parts(source: Source, section: str, settings: Settings, ids: Ids | None) -> list[Part]:
+    """Of the `features` or the `labels` of a graph with those `ids`."""
+    if has_parts(source) and not (ids and ids.types):
+        raise InputError(
+            f"A dict or a graph file gives {section} by type, and the graph has no types. Give one table."
+        )
+    return parts_of(source, section, settings)
+
+
 def as_one(copies: list[C]) -> C:
     """The copies of several tables about nodes, which share a folder."""
     if len(copies) == 1:
@@ -72,6 +81,10 @@ def as_one(copies: list[C]) -> C:
 
 
 def _of_item(key: Any, value: Any, section: str) -> dict[str, Any]:
+    if isinstance(value, list | tuple):
+        raise InputError(
+            f"A dict of {section} holds tables, but {key!r} has a list. For columns, give a DataFrame."
+        )
     entry = dict(value) if isinstance(value, Mapping) else {"path": value}
     if section != "edges":
         return entry | {"type": key}
@@ -98,7 +111,7 @@ def _of_file(file: Location, heading: str) -> dict[str, dict[str, Any]]:
     for entry in entries:
         if isinstance(path := entry.get("path"), str) and "://" not in path and not os.path.isabs(path):
             beside = Location.of(f"{file.parent}/{path}")
-            is_table = TABLE_NAME.fullmatch(path) and not beside.exists()
+            is_table = may_name_table(path) and not beside.exists()
             entry["path"] = path if is_table and not Location.of(path).exists() else str(beside)
     return {f"[[{heading}]] {number} of {file}": entry for number, entry in enumerate(entries, 1)}
 

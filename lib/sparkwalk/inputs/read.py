@@ -14,7 +14,7 @@ from sparkwalk.inputs.kinds import Source, is_path
 from sparkwalk.inputs.labels import copy_labels, open_labels
 from sparkwalk.inputs.networks import NetworkTable
 from sparkwalk.inputs.pajek import PajekTable
-from sparkwalk.inputs.parts import as_one, parts_of
+from sparkwalk.inputs.parts import as_one, node_parts
 from sparkwalk.inputs.relations import NOT_DIRECTED, copy_relations, is_typed, open_relations
 from sparkwalk.inputs.split import open_split
 from sparkwalk.settings import Settings
@@ -76,10 +76,10 @@ def survey_edges(run: Run, source: Source) -> EdgeCopy:
 
 def read_labels(run: Run, source: Source, edges: EdgeCopy | None = None) -> LabelCopy:
     """Here and below, the rows of an array that has no ids must cover the nodes of any `edges`."""
-    copiers = []
-    for part in parts_of(source, "labels", run.settings):
+    copiers, ids = [], edges.ids if edges else None
+    for part in node_parts(source, "labels", run.settings, ids):
         own = run.with_settings(part.settings)
-        table, columns = open_labels(own, part.source, edges.ids if edges else None)
+        table, columns = open_labels(own, part.source, ids)
         refuse_other_numbering(run, table, edges)
         copiers.append(partial(copy_labels, own, table, columns, settings=part.settings.labels))
     return run.intake(LabelCopy, lambda folder: as_one([copy(folder) for copy in copiers]))
@@ -100,10 +100,10 @@ def read_features(
     run: Run, source: Source, edges: EdgeCopy | None = None, ids: Ids | None = None
 ) -> FeatureCopy:
     """`ids` stand in for those of the `edges`."""
-    copiers = []
-    for part in parts_of(source, "features", run.settings):
+    copiers, ids = [], edges.ids if edges else ids
+    for part in node_parts(source, "features", run.settings, ids):
         own = run.with_settings(part.settings)
-        table = open_features(own, part.source, edges.ids if edges else ids)
+        table = open_features(own, part.source, ids)
         refuse_other_numbering(run, table, edges)
         copiers.append(partial(copy_features, own, table, choose_form(table, part.settings), FeatureCopy))
     return run.intake(FeatureCopy, lambda folder: as_one([copy(folder) for copy in copiers]))

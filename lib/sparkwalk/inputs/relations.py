@@ -45,7 +45,16 @@ def is_typed(source: Source, edges: EdgeSettings) -> bool:
 def open_relations(run: Run, source: Source) -> list[Opened]:
     if run.settings.graph.directed:
         raise InputError(NOT_DIRECTED)
-    return [open_part(run, part) for part in parts_of(source, "edges", run.settings)]
+    opened = [open_part(run, part) for part in parts_of(source, "edges", run.settings)]
+    untyped = [
+        own for own in opened if own.naming.fixed[0] and not (own.part.source_type or own.part.target_type)
+    ]
+    if 0 < len(untyped) < len(opened):
+        raise InputError(
+            f"The relation in {untyped[0].table.name} has no types, and others have. Give it a `source_type` and a "
+            "`target_type`."
+        )
+    return opened
 
 
 def open_part(run: Run, part: Part, known: Sequence[Relation] = (), any_pair: bool = False) -> Opened:

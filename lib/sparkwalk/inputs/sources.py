@@ -1,7 +1,6 @@
 """Tell what kind of input a user has named, and open it."""
 
 import os
-import re
 from typing import Any
 
 from pyarrow.fs import FileType
@@ -11,7 +10,15 @@ from sparkwalk.errors import InputError, SparkwalkError
 from sparkwalk.inputs import formats
 from sparkwalk.inputs.arrow import MemoryTable
 from sparkwalk.inputs.files import compression, list_input, refuse_unfinished
-from sparkwalk.inputs.kinds import TABLE_NAME, Held, Source, held, is_path, is_spark_frame, library_of
+from sparkwalk.inputs.kinds import (
+    Held,
+    Source,
+    held,
+    is_path,
+    is_spark_frame,
+    library_of,
+    may_name_table,
+)
 from sparkwalk.inputs.layout import Hints
 from sparkwalk.inputs.networks import network_table
 from sparkwalk.inputs.objects import object_table
@@ -21,9 +28,6 @@ from sparkwalk.inputs.table_folders import committed_files, find_table_folders, 
 from sparkwalk.inputs.text import TextTable
 from sparkwalk.store.location import Location
 
-_FILE_NAME = re.compile(
-    r".*\.(csv|tsv|txt|gz|net|parquet|orc|feather|mtx|np[yz]|graphml|gml|gexf|(adj|edge)list)", re.I
-)
 _PACKING = 4
 _MAY_DECLARE = (formats.MATRIX_MARKET, formats.NPZ, formats.GRAPHML, formats.GEXF, formats.GML)
 
@@ -66,7 +70,7 @@ def open_table(run: Run, source: Source, hints: Hints, directed: bool = False) -
     if not files:
         if name and location.exists():
             raise InputError(f"{location} is neither a regular file nor a folder with files in it.")
-        if not TABLE_NAME.fullmatch(name) or _FILE_NAME.fullmatch(name):
+        if not may_name_table(name):
             raise InputError(f"There is no file or folder {location}.")
         return _catalog_table(run, name, location)
 

@@ -108,7 +108,7 @@ def encode_new(run: Run, vectors: Vectors, edges: EdgeCopy, features: FeatureCop
         raise InputError(f"The published model is {name}, which cannot embed new nodes. These can: {able}.")
     require_libraries(name)
     width = vectors.dimensions // MODELS[name].width
-    weighted = edges.weight is not None
+    weighted = edges.weight is not None or bool(graph.relations)  # by their shares, at least
 
     def build(folder: Location) -> Encoded:
         def write(_: int, arcs: pa.Table) -> _Group:
