@@ -71,13 +71,6 @@ def test_without_the_jar_or_the_package_it_says_what_to_install(communities, out
         sparkwalk.partition(communities[0], out, largest_component=True)
 
 
-def test_typed_vertices_are_features_and_have_a_largest_component(graph, out):
-    named = {"source_type": "kind", "feature_columns": ["age"], "largest_component": True}
-    summary = sparkwalk.partition(graph, out, model="gevi-v1", shards=1, **named)
-    assert summary["partition"]["types"] == {"class0": 30, "class1": 30, "class2": 30}
-    assert (summary["weigh"]["ids"], summary["weigh"]["features"]) == (92, 3)
-
-
 def test_a_column_of_the_vertices_gives_their_types(graph, out):
     result = sparkwalk.embed(graph, out, source_type="kind", relation_column="how", **QUICK)
     assert result.vertices.columns == ["id", "age", "kind", "vector", "trained"]

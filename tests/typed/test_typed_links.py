@@ -178,6 +178,21 @@ def test_a_split_in_time_cuts_every_relation_that_has_times_and_keeps_the_others
     assert result.data["elsewhere"] == len(later & pairs_in(viewed[viewed["at"] < 8]))
 
 
+@pytest.mark.parametrize(("relation", "latest"), [("bought", True), ("made_by", False)])
+def test_a_ranking_is_tested_on_the_latest_edges_only_if_its_own_relation_has_times(out, relation, latest):
+    tables = with_times() | {("item", "made_by", "brand"): pd.DataFrame({"item": range(90), "brand": 0})}
+    assert sparkwalk.evaluate_ranking(tables, out, relation=relation, **QUICK).data["latest"] == latest
+
+
+def test_new_edges_are_read_by_the_columns_that_their_relation_was(tmp_path, out):
+    rows = one_table(TABLES).query("how != 'made_by'").set_axis(["who", "what", "a", "b", "relation"], axis=1)
+    columns = {"source": "who", "target": "what", "relation_column": "relation"}
+    sparkwalk.embed(rows, out, bipartite=True, **columns, **QUICK)
+    new = pd.DataFrame({"what": [0, 3], "who": 900, "relation": "bought"})
+    links = sparkwalk.predict_links(out, tmp_path / "links", relation="bought", new=new, k=90)
+    assert pairs_in(links) == {(900, item) for item in range(90) if item not in (0, 3)}
+
+
 def test_the_rankers_own_split_in_time_does_not_bring_a_hidden_edge_back(out):
     run, inputs = prepared(with_times(), out)
     kept = hold_out(run, inputs.graph.focused("bought"), 0.3, 0, ranking=True).partition_kept(run)

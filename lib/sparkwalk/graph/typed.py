@@ -35,7 +35,7 @@ def with_relation_numbers(rows: Rows, relations: Sequence[Relation]) -> Rows:
 
 def ties_of(arcs: Adjacency, relation: np.ndarray, relations: Sequence[Relation]) -> Ties:
     """From arcs that have an entry for each relation. In one with no weights, repeated rows count once."""
-    weighted = np.array([own["weighted"] for own in relations])
+    weighted = np.array([bool(own["weight"]) for own in relations])
     return Ties(
         arcs.nodes, arcs.degree, arcs.neighbour, np.where(weighted[relation], arcs.weight, 1.0), relation
     )

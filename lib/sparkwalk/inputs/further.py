@@ -10,6 +10,7 @@ from sparkwalk.inputs.kinds import Source
 from sparkwalk.inputs.parts import Part, has_parts, parts_of
 from sparkwalk.inputs.relations import Opened, open_part
 from sparkwalk.inputs.table import Table, has_column
+from sparkwalk.settings import EdgeSettings
 from sparkwalk.store.relations import Relation, find_relation
 
 _USUAL_COLUMNS = ("source_type", "target_type", "relation")
@@ -33,12 +34,26 @@ def further_parts(run: Run, source: Source, known: Sequence[Relation]) -> list[t
             part = part._replace(name=relation["name"])
             if not (source_type or target_type):
                 part = part._replace(source_type=relation["source_type"], target_type=relation["target_type"])
-                ends = relation["ends"]
-                if ends and not (edges.source or edges.target) and set(ends) <= set(table.header or []):
-                    edges = replace(edges, source=ends[0], target=ends[1])
+        edges = _with_their_columns(edges, table, [own for own in known if _may_hold(part, own)])
         found.append((part._replace(settings=replace(part.settings, edges=edges)), table))
     return found
 
 
 def open_further(run: Run, source: Source, known: Sequence[Relation], any_pair: bool) -> list[Opened]:
     return [open_part(run, part, known, any_pair) for part, _ in further_parts(run, source, known)]
+
+
+def _may_hold(part: Part, relation: Relation) -> bool:
+    told = {"name": part.name, "source_type": part.source_type, "target_type": part.target_type}
+    return all(value in (None, relation.get(key)) for key, value in told.items())
+
+
+def _with_their_columns(edges: EdgeSettings, table: Table, relations: list[Relation]) -> EdgeSettings:
+    """The ends and the weight that those relations were read from, if the table has them and no others are given."""
+    header = set(table.header or [])
+    ends = {tuple(own["ends"]) for own in relations if own["ends"] and header.issuperset(own["ends"])}
+    if len(ends) == 1 and not (edges.source or edges.target):
+        ((source, target),) = ends
+        edges = replace(edges, source=source, target=target)
+    weights = {own["weight"] for own in relations} & {*header, "count"}
+    return replace(edges, weight=weights.pop()) if len(weights) == 1 and not edges.weight else edges

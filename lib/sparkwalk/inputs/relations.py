@@ -113,7 +113,7 @@ def copy_relations(run: Run, opened: list[Opened], folder: Location | None) -> E
         unused_columns=[name for copy in copies for name in copy.unused_columns],
         own_type=min(id_types) if len(id_types) == 1 else "bigint" if id_types <= WHOLE else "string",
         odd_id=next((copy.odd_id for copy in copies if copy.odd_id), None),
-        content=joint(contents, [own | {"ends": []} for own in relations]),
+        content=joint(contents, [own | {"ends": [], "weight": bool(own["weight"])} for own in relations]),
         types=types,
         relations=relations,
         names={"rows": [name for copy in copies for name in copy.names["rows"]]},
@@ -140,7 +140,8 @@ def _relations(opened: list[Opened], copies: list[EdgeCopy], findings: list[Find
                 source_type=source,
                 target_type=target,
                 code=code,
-                weighted=copy.weight is not None,
+                weight=copy.weight,
+                timed=copy.times is not None,
                 share=part.share,
                 ends=columns,
             )

@@ -223,7 +223,9 @@ def _ties(arcs: pa.Table, count: int, graph: Graph) -> Ties:
     """From the edges of each relation."""
     numbers, parts = numbers_of(arcs["relation"], graph.relations), []
     for number in np.unique(numbers).tolist():
-        own = _adjacency(arcs.filter(numbers == number), count, graph, graph.relations[number]["weighted"])
+        own = _adjacency(
+            arcs.filter(numbers == number), count, graph, bool(graph.relations[number]["weight"])
+        )
         parts.append((own.rows, own.neighbour, own.weight, np.full(len(own.weight), number, np.int8)))
     row, neighbour, weight, relation = map(np.concatenate, zip(*parts))
     order, degree = np.lexsort((neighbour, row)), np.bincount(row, minlength=count).astype(np.int32)

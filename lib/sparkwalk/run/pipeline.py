@@ -29,6 +29,7 @@ from sparkwalk.run.reading import Copies, read_inputs, read_rest
 from sparkwalk.run.request import Request
 from sparkwalk.store.copies import EdgeCopy, FeatureCopy
 from sparkwalk.store.labels import Selection
+from sparkwalk.store.relations import find_relation
 from sparkwalk.store.vectors import Vectors
 from sparkwalk.store.walks import Walks
 from sparkwalk.walks.samples import SampleSets, sample
@@ -194,6 +195,8 @@ def _on_the_latest(request: Request, edges: EdgeCopy) -> Request:
         or own.score not in (None, "ranker")
     )
     if asked or not edges.times or edges.times["first"] == edges.times["last"]:
+        return request
+    if edges.relations and not edges.relations[find_relation(edges.relations, own.relation)]["timed"]:
         return request
     latest = replace(own, split_at=f"{100 * (1 - own.hide):g}%")
     return replace(request, run=run.with_settings(replace(run.settings, evaluate=latest)))

@@ -22,7 +22,9 @@ class Relation(TypedDict):
     target_type: str
     code: int
     """Stands for it in rows, since a reader cannot number the relations until it has met them all."""
-    weighted: bool
+    weight: str | None
+    """The name of that column, or `count`."""
+    timed: bool
     share: float
     ends: list[str]
     """The names of its two columns, if it had a table of its own with a header."""
