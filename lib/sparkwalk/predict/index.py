@@ -105,11 +105,13 @@ class Searcher:
         found.scores[short], found.nodes[short] = search_exactly(self._pool, queries.some(short), k)
         return found
 
-    def reads_much(self, effort: int) -> bool:
-        """Whether a query then reads so much of the index that an exact search would be as quick."""
+    def share_read(self, effort: int) -> float:
+        """Of the index, by each query."""
         index = self._first[2]
-        return not hasattr(index, "k_factor") or _probes(effort) > max(
-            _probes(3), _faiss().extract_index_ivf(index).nlist / 8
+        return (
+            min(1, _probes(effort) / _faiss().extract_index_ivf(index).nlist)
+            if hasattr(index, "k_factor")
+            else 1
         )
 
     def _bands(self) -> Iterator[tuple[np.ndarray, np.ndarray, Any]]:

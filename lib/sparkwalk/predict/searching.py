@@ -20,6 +20,8 @@ _SAMPLE = 1000
 _AIM = 0.97
 """Above the 0.95 that is promised, by several standard errors of the sample."""
 _ROUGH_EFFORT = 1
+_SLOW_SHARE, _LAST_SHARE = 0.05, 0.25
+"""If a query reads the first share of the index, an exact search is quicker. Tuning ends at the second."""
 
 
 @dataclass(frozen=True)
@@ -53,9 +55,12 @@ def tuned_search(run: Run, pool: Pool, queries: int, k: int) -> Search:
         return Search(pool)
     index = build_index(run, pool)
     with run.step("tune"):
-        ((effort, met, recall),) = run.engine.map(lambda _: _tune(pool, index, k), [0])
+        ((effort, share, recall),) = run.engine.map(lambda _: _tune(pool, index, k), [0])
+    useful = share is not None and (share <= _SLOW_SHARE or run.settings.predict.search)
     return (
-        Search(pool, index, effort, recall) if met or queries * pool.size > MOST_EXACT_PAIRS else Search(pool)
+        Search(pool, index, effort, recall)
+        if useful or queries * pool.size > MOST_EXACT_PAIRS
+        else Search(pool)
     )
 
 
@@ -63,8 +68,8 @@ def _is_exact(run: Run, pairs: float, most: int) -> bool:
     return (run.settings.predict.search or ("exact" if pairs <= most else "approximate")) == "exact"
 
 
-def _tune(pool: Pool, index: Index, k: int) -> tuple[int, bool, float]:
-    """The least effort that meets the aim on one sample, or the last; whether it does; and its recall on another."""
+def _tune(pool: Pool, index: Index, k: int) -> tuple[int, float | None, float]:
+    """The least effort that meets the aim on one sample, or the last; if it does, the share read; and a second recall."""
     graph, search = pool.vectors.graph, Searcher(pool, index)
     sources = Pool(pool.vectors, pool.scorer, graph.end_types[0])
     # Nodes are dealt into shards by degree, so a few shards stand for all.
@@ -78,9 +83,9 @@ def _tune(pool: Pool, index: Index, k: int) -> tuple[int, bool, float]:
         return _recall(found, Found(truth.scores[half::2], truth.nodes[half::2]))
 
     for effort in EFFORTS:
-        if (met := recall(0, effort) >= _AIM) or search.reads_much(effort):
+        if (met := recall(0, effort) >= _AIM) or (effort > 2 and search.share_read(effort) >= _LAST_SHARE):
             break
-    return effort, met, recall(1, effort)
+    return effort, search.share_read(effort) if met else None, recall(1, effort)
 
 
 def _recall(found: Found, truth: Found) -> float:

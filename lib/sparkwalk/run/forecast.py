@@ -48,13 +48,13 @@ def forecast(run: Run, edges: EdgeCopy, first: str, last: str, evaluation: str |
         settings = replace(settings, cluster=replace(settings.cluster, workers=1))
     costs = [cost for cost in stage_costs(size, settings, resources) if cost.stage in wanted]
     if evaluation:
-        costs = _with_evaluation(costs, evaluation, size, settings, resources)
+        costs = _with_evaluation(costs, evaluation, size, settings, resources, len(edges.relations))
     elif (first, last) == ("partition", "publish"):
         embedding = costs[:-1]
         for kind in scored_kinds(settings.gates):
             costs[-1:-1] = [
                 own
-                for own in _with_evaluation(embedding, kind, size, settings, resources)
+                for own in _with_evaluation(embedding, kind, size, settings, resources, len(edges.relations))
                 if own not in embedding
             ]
     walks = any(cost.stage == "walk" for cost in costs)
@@ -81,7 +81,7 @@ def stage_costs(size: Size, settings: Settings, resources: Resources) -> list[Co
 
 
 def _with_evaluation(
-    costs: list[Cost], kind: str, size: Size, settings: Settings, resources: Resources
+    costs: list[Cost], kind: str, size: Size, settings: Settings, resources: Resources, relations: int
 ) -> list[Cost]:
     """Where edges are hidden, the model is that of the kept ones, which are partitioned again."""
     from sparkwalk.evaluate.bounds import class_repeats
@@ -92,6 +92,8 @@ def _with_evaluation(
     learns_labels = MODELS[settings.train.model].labels
     by_ratio = kind == "classes" and not settings.evaluate.split_path
     times = settings.evaluate.repeats or (class_repeats(learns_labels) if by_ratio else 1)
+    if kind == "links" and relations and not settings.evaluate.relation:  # each is split and embedded in turn
+        times *= relations
 
     def repeated(own: list[Cost]) -> list[Cost]:
         return [cost._replace(seconds=times * cost.seconds, disk=times * cost.disk) for cost in own]
