@@ -69,7 +69,7 @@ def _is_exact(run: Run, pairs: float, most: int) -> bool:
 
 
 def _tune(pool: Pool, index: Index, k: int) -> tuple[int, float | None, float]:
-    """The least effort that meets the aim on one sample, or the last; if it does, the share read; and a second recall."""
+    """The least effort that meets the aim on a sample, or the last; its share read, if it does; a second recall."""
     graph, search = pool.vectors.graph, Searcher(pool, index)
     sources = Pool(pool.vectors, pool.scorer, graph.end_types[0])
     # Nodes are dealt into shards by degree, so a few shards stand for all.
