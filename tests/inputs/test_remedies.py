@@ -209,12 +209,12 @@ def cells(spell):
 @pytest.mark.parametrize(
     ("content", "flags", "expected"),
     [
-        (lines((node, *own) for node, own in SETS.items()), "", SETS),
+        (lines((node, *sorted(own)) for node, own in SETS.items()), "", SETS),
         ("0,a,b\n1,b\n2,a\n3,b,c,a\n", "--label-list fields", {0: {*"ab"}, 1: {"b"}, 2: {"a"}, 3: {*"abc"}}),
         (cells(";".join), "--label-list ';'", SETS),
         (cells(" ".join), "--label-list space", SETS),
         (cells(lambda own: str(tuple(own))), "--label-list ,", SETS),
-        ("node labels\n" + lines((node, *own) for node, own in SETS.items()), "", SETS),
+        ("node labels\n" + lines((node, *sorted(own)) for node, own in SETS.items()), "", SETS),
         ("0 5\n1 6\n2 5 6\n", "--label-list fields", {0: {"5"}, 1: {"6"}, 2: {"5", "6"}}),
         ("0 5 6\n1 6 7\n", "--label-list fields", {0: {"5", "6"}, 1: {"6", "7"}}),
         (cells(str), "--label-list ,", SETS),
