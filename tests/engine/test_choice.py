@@ -47,7 +47,7 @@ def test_small_jobs_need_neither_java_nor_pyspark(communities, words, out):
 
 
 @pytest.mark.parametrize(
-    ("command", "unwanted"), [("embed", "sklearn faiss matplotlib scipy.sparse"), ("similar", "numba scipy")]
+    ("command", "unwanted"), [("embed", "sklearn matplotlib scipy.sparse"), ("similar", "numba scipy")]
 )
 def test_a_command_loads_only_the_libraries_that_it_uses(communities, out, command, unwanted):
     sparkwalk.publish(communities[0], out, **QUICK)

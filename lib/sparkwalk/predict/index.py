@@ -1,10 +1,13 @@
-"""The same search, approximately, by Faiss. Each band of shards has an index, and a task loads one at a time."""
+"""The same search, approximately: the rows lie in lists of similar ones, and a query reads only the nearest lists.
+
+Each band of shards has its own lists, and a task loads one band at a time.
+"""
 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,14 +22,13 @@ from sparkwalk.store.stage import Stage
 
 FLOATS_PER_BAND = 2**26
 EFFORTS = range(9)
-"""Each looks at about twice as much as the one before."""
+"""Each reads twice as many lists as the one before."""
 
-_FEWEST_INDEXED = 1024
-_MOST_WANTED = 1024
-_RESULTS_AT_ONCE = 2**21
-_PROBES_AT_ONCE = 2**14
-"""Faiss holds a table of some kilobytes for each list that each query of a call looks into."""
 _POINTS_PER_LIST = 40
+_ROUNDS = 8
+_SCORES_AT_ONCE = 2**19
+"""They stay in the processor's cache."""
+_PROBES_AT_ONCE = 2**21
 
 
 @dataclass(frozen=True)
@@ -34,39 +36,56 @@ class Index(Stage):
     NAME = "index"
 
 
+class Band(NamedTuple):
+    """List `i` has the `nodes` and `rows` from `starts[i]` to `starts[i + 1]`."""
+
+    nodes: np.ndarray
+    rows: np.ndarray
+    starts: np.ndarray
+    centres: np.ndarray
+    squares: np.ndarray
+    """Of each centre's length."""
+
+    @staticmethod
+    def of(nodes: np.ndarray, rows: np.ndarray) -> "Band":
+        """One more column gives all rows one length, so that the nearest centre also has the highest products."""
+        squares = _squares(rows)
+        points = np.column_stack([rows, np.sqrt(squares.max(initial=0) - squares)])
+        centres = _k_means(points, max(1, min(int(math.sqrt(len(rows))) * 2, len(rows) // _POINTS_PER_LIST)))
+        lists = _nearest_centres(points, centres, _squares(centres), 1)[:, 0]
+        del points
+        order, used = np.argsort(lists, kind="stable"), np.unique(lists)
+        starts = np.append(np.searchsorted(lists[order], used), len(order))
+        return Band(nodes[order], rows[order], starts, centres[used, :-1].copy(), _squares(centres)[used])
+
+    def search(self, queries: Queries, probes: int, found: Found) -> None:
+        """Merge the best of each query's nearest lists into `found`. A list meets all its queries in one product."""
+        probes = min(probes, len(self.centres))
+        wanted = _nearest_centres(queries.rows, self.centres, self.squares, probes).ravel()
+        order = np.argsort(wanted, kind="stable")
+        lists, firsts = np.unique(wanted[order], return_index=True)
+        for start, end, asking in zip(
+            self.starts[lists].tolist(),
+            self.starts[lists + 1].tolist(),
+            np.split(order // probes, firsts[1:]),
+        ):
+            rows, nodes = self.rows[start:end], np.array(self.nodes[None, start:end])
+            for block in _blocks(len(asking), _SCORES_AT_ONCE // len(rows)):
+                some = asking[block]
+                best = found.scores[some], found.nodes[some]
+                keep_best(queries.rows[some] @ rows.T, nodes, queries.spans[some], queries.barred, *best)
+                found.scores[some], found.nodes[some] = best
+
+
 def build_index(run: Run, pool: Pool) -> Index:
-    """Inverted lists of 4-bit codes find a shortlist, which the exact rows then rank.
-
-    One more column gives all rows one length, so that the nearest has the highest product. Distances quantise far
-    better than products, since the mean that all rows share drops out.
-    """
-    graph = pool.vectors.graph
-
     def build(folder: Location) -> Index:
         def write(own: range) -> str:
-            faiss = _faiss()
-            nodes, rows = (np.concatenate(side) for side in zip(*map(pool.candidates, own)))
-            squares = np.einsum("ij,ij->i", rows, rows)
-            rows, longest = _padded(rows), squares.max(initial=0)
-            rows[:, -1] = np.sqrt(longest - squares)
-            lists = max(1, min(int(math.sqrt(len(rows))) * 2, len(rows) // _POINTS_PER_LIST))
-            kind = f"IVF{lists},PQ{rows.shape[1] // 2}x4fsr,RFlat" if len(rows) >= _FEWEST_INDEXED else "Flat"
-            index = faiss.index_factory(rows.shape[1], kind)
-            index.train(rows[np.random.default_rng(0).permutation(len(rows))[: _POINTS_PER_LIST * lists]])
-            index.add(rows)
-            del rows
-            return write_arrays(
-                folder, "index", {"nodes": nodes, "longest": longest, "index": faiss.serialize_index(index)}
-            )
+            band = Band.of(*(np.concatenate(side) for side in zip(*map(pool.candidates, own))))
+            return write_arrays(folder, "index", band._asdict())
 
-        return Index(
-            names={
-                "bands": run.engine.map(
-                    write, pieces(graph.shards, pool.size * pool.scorer.width, FLOATS_PER_BAND)
-                )
-            }
-        )
+        return Index(names={"bands": run.engine.map(write, bands)})
 
+    bands = pieces(pool.vectors.graph.shards, pool.size * pool.scorer.width, FLOATS_PER_BAND)
     score = "cosine" if pool.scorer.first else pool.scorer.name
     return run.stage(
         Index,
@@ -82,72 +101,60 @@ class Searcher:
         self._pool, self._files = pool, index.files("bands")
 
     def __call__(self, queries: Queries, k: int, effort: int) -> Found:
-        found = Found.nothing(len(queries.nodes), k)
-        # Enough that k are left without the barred ones. A hub would need too many, and is searched exactly.
-        wanted = 8 * 2 ** np.ceil(np.log2((k + np.diff(queries.spans)[:, 0]) / 8).clip(0)).astype(int)
-        for nodes, longest, index in self._bands():
-            for size in np.unique(wanted[wanted <= _MOST_WANTED]).tolist():
-                own, most = np.flatnonzero(wanted == size), _set_effort(index, effort, k, size)
-                for some in np.array_split(own, math.ceil(len(own) / most)):
-                    rows = _padded(queries.rows[some])
-                    distances, places = index.search(rows, size)
-                    scores = (np.square(rows).sum(axis=1, keepdims=True) + longest - distances) / 2
-                    best = found.scores[some], found.nodes[some]
-                    keep_best(
-                        scores,
-                        np.append(nodes, np.int32(NONE))[places],
-                        queries.spans[some],
-                        queries.barred,
-                        *best,
-                    )
-                    found.scores[some], found.nodes[some] = best
-        short = found.nodes[:, -1] == NONE
-        found.scores[short], found.nodes[short] = search_exactly(self._pool, queries.some(short), k)
+        found, probes = Found.nothing(len(queries.nodes), k), _probes(effort)
+        for band in self._bands():
+            for block in _blocks(len(queries.nodes), _PROBES_AT_ONCE // probes) if len(band.nodes) else ():
+                band.search(queries.some(block), probes, Found(found.scores[block], found.nodes[block]))
+        if (short := found.nodes[:, -1] == NONE).any():  # as at a hub, which is barred from all that is near
+            found.scores[short], found.nodes[short] = search_exactly(self._pool, queries.some(short), k)
         return found
 
     def share_read(self, effort: int) -> float:
         """Of the index, by each query."""
-        index = self._first[2]
-        return (
-            min(1, _probes(effort) / _faiss().extract_index_ivf(index).nlist)
-            if hasattr(index, "k_factor")
-            else 1
-        )
+        return min(1, _probes(effort) / max(1, len(self._first.centres)))
 
-    def _bands(self) -> Iterator[tuple[np.ndarray, np.ndarray, Any]]:
+    def _bands(self) -> Iterator[Band]:
         yield self._first
         yield from map(_load, self._files[1:])
 
     @cached_property
-    def _first(self) -> tuple[np.ndarray, np.ndarray, Any]:
+    def _first(self) -> Band:
         return _load(self._files[0])
 
 
-def _load(file: Location) -> tuple[np.ndarray, np.ndarray, Any]:
-    arrays = dict(read_arrays(file))
-    return arrays["nodes"], arrays["longest"], _faiss().deserialize_index(arrays["index"])
+def _load(file: Location) -> Band:
+    return Band(**dict(read_arrays(file)))
 
 
 def _probes(effort: int) -> int:
     return int(8 * 2**effort)
 
 
-def _set_effort(index: Any, effort: int, k: int, wanted: int) -> int:
-    """Gives how many queries a call may then take."""
-    if not hasattr(index, "k_factor"):
-        return _RESULTS_AT_ONCE // wanted
-    index.k_factor = 1 + 4 * k * 1.6**effort / wanted
-    _faiss().extract_index_ivf(index).nprobe = _probes(effort)
-    return max(1, min(_PROBES_AT_ONCE // _probes(effort), int(_RESULTS_AT_ONCE / wanted / index.k_factor)))
+def _k_means(points: np.ndarray, count: int) -> np.ndarray:
+    """Lloyd's rounds, on a sample."""
+    sample = points[np.random.default_rng(0).permutation(len(points))[: _POINTS_PER_LIST * count]]
+    centres = sample[:count].copy()
+    for _ in range(_ROUNDS if len(sample) else 0):
+        lists = _nearest_centres(sample, centres, _squares(centres), 1)[:, 0]
+        used, sizes = np.unique(lists, return_counts=True)
+        sums = np.add.reduceat(sample[np.argsort(lists, kind="stable")], sizes.cumsum() - sizes)
+        centres[used] = sums / sizes[:, None]
+    return centres
 
 
-def _padded(rows: np.ndarray) -> np.ndarray:
-    """By at least one column, to an even number: a code stands for two."""
-    return np.pad(rows, [(0, 0), (0, 2 - rows.shape[1] % 2)])
+def _nearest_centres(rows: np.ndarray, centres: np.ndarray, squares: np.ndarray, count: int) -> np.ndarray:
+    found, numbers = Found.nothing(len(rows), count), np.arange(len(centres), dtype=np.int32)
+    unbarred = np.zeros((len(rows), 2), np.int64)
+    for block in _blocks(len(rows), _SCORES_AT_ONCE // max(1, len(centres))):
+        scores = rows[block] @ centres.T
+        scores -= squares / 2
+        keep_best(scores, numbers[None], unbarred[block], numbers, found.scores[block], found.nodes[block])
+    return found.nodes
 
 
-def _faiss() -> Any:
-    import faiss  # slow to import, and only large graphs need it
+def _squares(rows: np.ndarray) -> np.ndarray:
+    return np.asarray(np.einsum("ij,ij->i", rows, rows))
 
-    faiss.omp_set_num_threads(1)
-    return faiss
+
+def _blocks(count: int, size: int) -> list[slice]:
+    return [slice(start, start + max(1, size)) for start in range(0, count, max(1, size))]

@@ -20,8 +20,8 @@ _SAMPLE = 1000
 _AIM = 0.97
 """Above the 0.95 that is promised, by several standard errors of the sample."""
 _ROUGH_EFFORT = 1
-_SLOW_SHARE, _LAST_SHARE = 0.05, 0.25
-"""If a query reads the first share of the index, an exact search is quicker. Tuning ends at the second."""
+_SLOW_SHARE = 0.25
+"""If a query must read more of the index, an exact search is about as quick."""
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ def _tune(pool: Pool, index: Index, k: int) -> tuple[int, float | None, float]:
         return _recall(found, Found(truth.scores[half::2], truth.nodes[half::2]))
 
     for effort in EFFORTS:
-        if (met := recall(0, effort) >= _AIM) or (effort > 2 and search.share_read(effort) >= _LAST_SHARE):
+        if (met := recall(0, effort) >= _AIM) or (effort > 2 and search.share_read(effort) >= _SLOW_SHARE):
             break
     return effort, search.share_read(effort) if met else None, recall(1, effort)
 
