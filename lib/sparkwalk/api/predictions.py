@@ -9,7 +9,7 @@ from sparkwalk.api.results import Place, Summary, checked_count, result_frame
 from sparkwalk.engine.rows import Rows
 from sparkwalk.errors import InputError
 from sparkwalk.graph.listed import Listed, match_ids
-from sparkwalk.inputs.alike import with_same_columns
+from sparkwalk.inputs.alike import with_same_columns, with_same_kinds
 from sparkwalk.inputs.edges import edge_table
 from sparkwalk.inputs.kinds import Source, is_spark_frame
 from sparkwalk.inputs.node_lists import read_ids
@@ -21,6 +21,7 @@ from sparkwalk.predict.new_nodes import Encoded, encode_new
 from sparkwalk.predict.pairs import score_pairs
 from sparkwalk.predict.pool import Pool
 from sparkwalk.predict.scorers import model_scorer
+from sparkwalk.predict.untrained import require_trained
 from sparkwalk.run.arguments import request
 from sparkwalk.run.pipeline import prepare, samples_of, walking_run, walks_of
 from sparkwalk.run.reading import read_edges, read_inputs, read_labels
@@ -149,6 +150,11 @@ def _recommend(
         counts[f"unknown_{name}"] = found.unknown
         return found
 
+    if graph.ids.named:
+        for node_type in graph.end_types[
+            "edges" in call.given :
+        ]:  # new nodes need no trained ones of their type
+            require_trained(vectors, [graph.ids.types[node_type]])
     offered, asking = listed("targets", targets, 1), listed("sources", sources, 0)
     if "edges" in call.given and run.settings.evaluate.score == "decoder":
         raise InputError("--score decoder cannot score new nodes. Leave it out.")
@@ -166,14 +172,17 @@ def _encoded(call: Request, vectors: Vectors) -> Encoded:
 
 def _given_edges(call: Request, graph: Graph, any_pair: bool = False) -> EdgeCopy:
     """Read as those of the published `graph`."""
+    run, published = call.run, readable_publication(call.run.folder)
     if graph.relations:
-        return read_further(call.run, call.given["edges"], graph, any_pair)
+        columns = with_same_kinds(run.settings.edges, published["settings"]["edges"])
+        run = run.with_settings(replace(run.settings, edges=columns))
+        return read_further(run, call.given["edges"], graph, any_pair)
     graph.focused(call.run.settings.evaluate.relation)
     if is_typed(call.given["edges"], call.run.settings.edges):
         raise InputError(
             "These edges have types or relations, and the published graph has none. Give a plain table."
         )
-    run, reports = call.run, readable_publication(call.run.folder)["reports"]
+    reports = published["reports"]
     trained_on = EdgeCopy.from_facts(next(own["facts"] for own in reports if own["stage"] == EdgeCopy.NAME))
     columns = with_same_columns(run.settings.edges, edge_table(run, call.given["edges"]), trained_on)
     return read_edges(replace(call, run=run.with_settings(replace(run.settings, edges=columns))))

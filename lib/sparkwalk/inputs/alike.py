@@ -1,6 +1,8 @@
 """Read further edges as the graph's own were read."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 from sparkwalk.inputs.table import Table, name_of
 from sparkwalk.settings import EdgeSettings
@@ -19,3 +21,10 @@ def with_same_columns(given: EdgeSettings, table: Table, edges: EdgeCopy) -> Edg
         given = replace(given, source=places[edges.ends[0]], target=places[edges.ends[1]])
     weight = {None: "none", "count": "count"}.get(edges.weight) or places.get(str(edges.weight))
     return replace(given, weight=given.weight or weight)
+
+
+def with_same_kinds(given: EdgeSettings, earlier: Mapping[str, Any]) -> EdgeSettings:
+    """The columns of types and relations in the `earlier` settings, where no others are `given`."""
+    keys = ("source_type_column", "target_type_column", "relation_column")
+    columns: dict[str, Any] = {key: getattr(given, key) or earlier.get(key) for key in keys}
+    return replace(given, **columns)

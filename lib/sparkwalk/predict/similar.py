@@ -1,6 +1,7 @@
 """Some nodes' nearest nodes by cosine, exactly. Where nodes have types, those of the same type."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import pyarrow.compute as pc
@@ -11,6 +12,7 @@ from sparkwalk.errors import InputError
 from sparkwalk.graph.nodes import with_ids, with_numbers
 from sparkwalk.predict.pool import FOUND, Pool
 from sparkwalk.predict.scorers import model_scorer, rows_at
+from sparkwalk.predict.untrained import require_trained
 from sparkwalk.store.copies import IDS
 from sparkwalk.store.ids import Ids, as_text, typed_keys
 from sparkwalk.store.parts import to_array
@@ -23,9 +25,11 @@ def nearest(run: Run, vectors: Vectors, nodes: Rows, k: int) -> Rows:
     """`id, rank, neighbour, similarity`, and perhaps `side` or `type`. A node that is not trained has no neighbours."""
     graph, scorer = vectors.graph, model_scorer(vectors, "cosine")
     wanted = with_numbers(run, graph, _keys(nodes, graph.ids), node="id")
-    counts, unknown = zip(*run.engine.map_parts(wanted, _unknown))
+    counts, unknown, asked_types = zip(*run.engine.map_parts(wanted, partial(_survey, graph.ids)))
     if names := [repr(key) for own in unknown for key in own]:
         raise InputError(f"The published vectors have no node {', '.join(names[:3])}.")
+    if any(asked_types):
+        require_trained(vectors, set().union(*asked_types))
 
     def search(tables: Tables) -> Iterator[dict[str, np.ndarray]]:
         numbers = np.unique(np.concatenate([np.empty(0, np.int32), *(table["node"] for table in tables)]))
@@ -83,10 +87,13 @@ def _keys(nodes: Rows, ids: Ids) -> Rows:
     )
 
 
-def _unknown(tables: Tables) -> tuple[int, list[str]]:
-    """How many rows there are, and a few ids that are no node."""
-    count, keys = 0, list[str]()
+def _survey(ids: Ids, tables: Tables) -> tuple[int, list[str], set[str]]:
+    """How many rows there are, a few ids that are no node, and in a typed graph the types of the others."""
+    count, keys, types = 0, list[str](), set[str]()
     for table in tables:
         count += len(table)
         keys = (keys + table["id"].filter(pc.is_null(table["node"]))[:3].to_pylist())[:3]
-    return count, keys
+        if ids.named:
+            known = table["id"].filter(pc.is_valid(table["node"])).combine_chunks()
+            types.update(ids.columns(known)["type"].unique().to_pylist())
+    return count, keys, types

@@ -58,6 +58,22 @@ def _read(facts: Facts) -> list[str]:
     ]
 
 
+def _edges(facts: Facts) -> str:
+    """Several relations may join one pair of nodes."""
+    if (in_relations := sum(facts.get("relation_edges", ()))) > facts["edges"]:
+        return _count(in_relations, "edge", f"between {_count(facts['edges'], 'pair')} of nodes")
+    return _count(facts["edges"], "directed edge" if facts["directed"] else "edge")
+
+
+def _lost(facts: Facts) -> list[str]:
+    edges = f"edges of {facts['relation']}" if facts.get("relation") else "edges"
+    return [
+        f"{facts['gone']:,} of the earlier graph's {facts['earlier_edges']:,} {edges} are gone, "
+        f"a share of {facts['lost']:.3g}",
+        "no relation lost a larger share" if facts.get("relation") else "",
+    ]
+
+
 def _train(facts: Facts) -> list[str]:
     return [
         f"{facts['model']} in {_count(facts['dimensions'], 'dimension')}",
@@ -107,7 +123,7 @@ _WORDS: dict[str, Callable[[Facts], list[str]]] = {
         _count(facts["nodes"], "node"),
         _count(facts["targets"], "target", "among them"),
         ", ".join(f"{count:,} of type {name}" for name, count in facts.get("types", {}).items()),
-        _count(facts["edges"], "directed edge" if facts["directed"] else "edge"),
+        _edges(facts),
         ", ".join(
             f"{count:,} in {relation['name']}"
             for relation, count in zip(facts.get("relations", ()), facts.get("relation_edges", ()))
@@ -150,10 +166,7 @@ _WORDS: dict[str, Callable[[Facts], list[str]]] = {
         _count(facts["old_rows"], "row", "between known nodes left out"),
     ],
     "gate-fit": lambda facts: [f"the warm vectors' fit to their own edges, not held out: {facts['fit']:.4f}"],
-    "lost": lambda facts: [
-        f"{facts['lost']:.3g} of the earlier graph's {facts['earlier_edges']:,} edges are gone",
-        f"in {facts['relation']}, which lost most" if facts.get("relation") else "",
-    ],
+    "lost": _lost,
     "lapsed": lambda facts: [f"the recorded {flag} lapses here: {reason}" for flag, reason in facts.items()],
     "table": lambda facts: [f"{facts['table']} replaced"],
     "component": lambda facts: [
