@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 import pyarrow as pa
@@ -16,6 +16,8 @@ from sparkwalk.engine.run import Run
 from sparkwalk.errors import InputError
 from sparkwalk.inputs.kinds import Held, is_spark_frame, library_of, tables_in
 from sparkwalk.inputs.networks import node_ids
+from sparkwalk.printing import Printable, Printout
+from sparkwalk.reporting.summary import summarise
 from sparkwalk.store.ids import as_text
 from sparkwalk.store.location import Location
 from sparkwalk.store.parts import read_part
@@ -30,8 +32,8 @@ Place: TypeAlias = "str | os.PathLike[str]"
 _MOST_RESULTS = 10_000
 
 
-@dataclass(frozen=True)
-class Summary:
+@dataclass(frozen=True, repr=False)
+class Summary(Printable):
     """What each stage read, dropped and wrote: `summary["partition"]["nodes"]`."""
 
     stages: list[StageReport]
@@ -44,6 +46,15 @@ class Summary:
 
     def __getitem__(self, stage: str) -> dict[str, Any]:
         return {report.stage: report.facts for report in self.stages}[stage]
+
+    def printout(self) -> Printout:
+        return Printout((), summarise(self.stages))
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def _records(self) -> list[dict[str, Any]]:
+        return list(map(asdict, self.stages))
 
 
 class _LaterFrame(Proxy):

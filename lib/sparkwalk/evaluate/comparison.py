@@ -8,6 +8,9 @@ from operator import getitem, sub
 from typing import Any, NamedTuple
 
 from sparkwalk.evaluate.results import Evaluation, Scores, across
+from sparkwalk.evaluate.subject import in_words
+from sparkwalk.evaluate.tables import comparison_table
+from sparkwalk.printing import Printable, Printout
 
 
 class Line(NamedTuple):
@@ -21,8 +24,8 @@ class Line(NamedTuple):
     difference_spread: float
 
 
-@dataclass(frozen=True)
-class Comparison:
+@dataclass(frozen=True, repr=False)
+class Comparison(Printable):
     """`differences[name]["auc"]["hadamard"]` is the mean gain over the first method, and `spread` its deviation."""
 
     results: dict[str, Evaluation]
@@ -51,10 +54,13 @@ class Comparison:
                 lines.append(Line(measure, name, name in baselines, *figures))
         return lines
 
-    def to_pandas(self) -> Any:
-        import pandas as pd
+    def printout(self) -> Printout:
+        header, *rows = comparison_table(self)
+        remarks = [f"{name}: {in_words(own.data['published'])}" for name, own in self.results.items()]
+        return Printout(header, rows, remarks)
 
-        return pd.DataFrame(self.lines())
+    def _records(self) -> list[dict[str, Any]]:
+        return [line._asdict() for line in self.lines()]
 
     def to_dict(self) -> dict[str, Any]:
         results = {name: result.to_dict() for name, result in self.results.items()}

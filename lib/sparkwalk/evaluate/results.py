@@ -2,7 +2,7 @@
 
 import math
 import statistics
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
 from functools import reduce
 from operator import getitem
@@ -10,10 +10,13 @@ from typing import Any
 
 from sparkwalk.engine.run import Run
 from sparkwalk.errors import DamagedError
+from sparkwalk.evaluate.subject import in_words
+from sparkwalk.evaluate.tables import precision_title, score_table
+from sparkwalk.printing import Printable, Printout
 from sparkwalk.store.folder import FORMAT, RunFolder, key_of
 from sparkwalk.store.stage import Facts
 
-Scores = dict[str, Any]
+Scores = dict[Any, Any]
 """Numbers by name, perhaps nested: by operator, by train ratio or part of a split, or by k."""
 Path = list[str]
 
@@ -23,9 +26,25 @@ SAMPLE = "sample"
 """And under this one, a `portion` for each thing that was sampled."""
 
 
-@dataclass(frozen=True)
-class Evaluation:
-    """`result["auc"]["hadamard"]`, `result["micro_f1"]["0.5"]` and `result["map"]` are means over the repeats."""
+class _ByName(dict[str, Any]):
+    """JSON spells a k or a ratio as text, and the number finds it too."""
+
+    def __getitem__(self, name: object) -> Any:
+        return super().__getitem__(str(name))
+
+    def __contains__(self, name: object) -> bool:
+        return super().__contains__(str(name))
+
+    def get(self, name: object, default: Any = None) -> Any:
+        return super().get(str(name), default)
+
+    def __missing__(self, name: str) -> Any:
+        raise KeyError(f"There is no {name} among {', '.join(self)}.")
+
+
+@dataclass(frozen=True, repr=False)
+class Evaluation(Printable):
+    """`result["auc"]["hadamard"]`, `result["micro_f1"][0.5]` and `result["recall_at"][10]` are means of the repeats."""
 
     kind: str
     repeats: list[Scores]
@@ -145,9 +164,48 @@ class Evaluation:
             **asdict(self),
         }
 
+    def printout(self) -> Printout:
+        header, *rows = score_table(self)
+        remarks = [*self.notes, self.verdict, in_words(self.data["published"])]
+        return Printout(header, rows, list(filter(None, remarks)))
 
-def precision_title(k: str) -> str:
-    return f"precision of the whole graph's {int(k):,} best pairs"
+    def _records(self) -> list[dict[str, Any]]:
+        spread, errors = (dict(_leaves(own)) for own in (self.spread, self.standard_error))
+        return [
+            {
+                **self._named(path),
+                "mean": mean,
+                "spread": spread.get(path, math.nan),
+                "standard_error": errors.get(path, math.nan),
+            }
+            for path, mean in _leaves(self.means)
+        ]
+
+    def _named(self, path: tuple[str, ...]) -> dict[str, Any]:
+        """What the score that lies there is of."""
+        baseline = path[0].startswith("baseline")
+        if self.kind == "links":
+            relation = {"relation": path[1] if path[0] == "relations" else None}
+            by_relation = relation if "relations" in self.repeats[0] else {}
+            return {**by_relation, "measure": "auc", "scorer": path[-1], "baseline": path[-2] == "baselines"}
+        if self.kind == "classes":
+            part: dict[str, Any] = (
+                {"split": path[1]} if "split" in self.data else {"train_ratio": float(path[1])}
+            )
+            scorer = "commonest_labels" if baseline else "vectors"
+            return {
+                "measure": path[0].removeprefix("baseline_"),
+                **part,
+                "scorer": scorer,
+                "baseline": baseline,
+            }
+        scorer, measure = (path[1], path[2:]) if baseline else (self.data["score"], path)
+        return {"measure": "@".join(measure).replace("_at@", "@"), "scorer": scorer, "baseline": baseline}
+
+
+def _leaves(scores: Scores, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], float]]:
+    for name, own in scores.items():
+        yield from _leaves(own, (*path, name)) if isinstance(own, dict) else [((*path, name), own)]
 
 
 def portion(used: int, whole: int) -> dict[str, int]:
@@ -160,10 +218,10 @@ def across(repeats: list[Scores], summary: Callable[[list[float]], float]) -> Sc
         for name in repeats[0]
         if name not in (STANDARD_ERROR, SAMPLE) and all(name in scores for scores in repeats)
     }
-    return {
-        name: across(own, summary) if isinstance(own[0], dict) else summary(own)
+    return _ByName(
+        (name, across(own, summary) if isinstance(own[0], dict) else summary(own))
         for name, own in columns.items()
-    }
+    )
 
 
 def keep(run: Run, result: dict[str, Any], identity: object) -> None:

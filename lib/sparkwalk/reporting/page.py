@@ -14,11 +14,11 @@ from sparkwalk.errors import InputError
 from sparkwalk.evaluate.comparison import Comparison
 from sparkwalk.evaluate.results import Evaluation, kept_results
 from sparkwalk.evaluate.subject import compared_with_published, in_words
+from sparkwalk.evaluate.tables import comparison_table, score_table
 from sparkwalk.features.labels import match_labels
 from sparkwalk.reporting import charts
 from sparkwalk.reporting.projection import project
 from sparkwalk.reporting.summary import summarise
-from sparkwalk.reporting.tables import comparison_table, score_table
 from sparkwalk.settings import SETTINGS
 from sparkwalk.store.copies import LabelCopy
 from sparkwalk.store.published import publication

@@ -1,19 +1,24 @@
-"""Scores and forecasts, as a header and rows of text."""
+"""Scores, as a header and rows of text."""
 
 from functools import reduce
+from typing import TYPE_CHECKING
 
-from sparkwalk.engine.costs import Forecast, in_bytes
-from sparkwalk.evaluate.comparison import Comparison
-from sparkwalk.evaluate.results import Evaluation, precision_title
+if TYPE_CHECKING:
+    from sparkwalk.evaluate.comparison import Comparison
+    from sparkwalk.evaluate.results import Evaluation
 
 
-def score_table(result: Evaluation) -> list[list[str]]:
+def precision_title(k: str) -> str:
+    return f"precision of the whole graph's {int(k):,} best pairs"
+
+
+def score_table(result: "Evaluation") -> list[list[str]]:
     """A header and rows, of means with their spread; and if they are a sample's, its size and their errors."""
     header, *rows = _figures(result)
     return [header, *rows, *_sample_rows(result, len(header), by_column=result.kind == "classes")]
 
 
-def _sample_rows(result: Evaluation, width: int, by_column: bool = False) -> list[list[str]]:
+def _sample_rows(result: "Evaluation", width: int, by_column: bool = False) -> list[list[str]]:
     """The portions of classes are by train ratio, each of which may have a column."""
     rows = []
     for name, own in result.sample.items():
@@ -25,7 +30,7 @@ def _sample_rows(result: Evaluation, width: int, by_column: bool = False) -> lis
     return [row + [""] * (width - len(row)) for row in rows]
 
 
-def _figures(result: Evaluation) -> list[list[str]]:
+def _figures(result: "Evaluation") -> list[list[str]]:
     trees = result.means, result.spread, result.standard_error
 
     def cell(*path: str) -> str:
@@ -61,7 +66,7 @@ def _figures(result: Evaluation) -> list[list[str]]:
     return [["scored by", *(name.replace("_", " ") for name in (result.data["score"], *plain))], *rows]
 
 
-def comparison_table(comparison: Comparison) -> list[list[str]]:
+def comparison_table(comparison: "Comparison") -> list[list[str]]:
     first = next(iter(comparison.results))
     rows = [
         [
@@ -74,30 +79,3 @@ def comparison_table(comparison: Comparison) -> list[list[str]]:
     ]
     header = ["measure", "method", "score", "paired difference"]
     return [header, *rows, *_sample_rows(comparison.results[first], len(header))]
-
-
-def forecast_table(forecast: Forecast) -> list[list[str]]:
-    rows = [
-        [cost.stage, _duration(cost.seconds), in_bytes(cost.memory), in_bytes(cost.disk)]
-        for cost in forecast.costs
-    ]
-    free = "" if forecast.free_disk is None else in_bytes(forecast.free_disk)
-    return [["stage", "time", "memory", "disk"], *rows, ["at hand", "", in_bytes(forecast.memory), free]]
-
-
-def forecast_words(forecast: Forecast) -> str:
-    costs = forecast.costs
-    parts = [
-        f"{_duration(sum(cost.seconds for cost in costs))} on {forecast.cores} core{'s' * (forecast.cores > 1)}",
-        f"{in_bytes(max((cost.memory for cost in costs), default=0))} of data on a machine",
-        f"{in_bytes(sum(cost.disk for cost in costs))} of disk",
-        *([f"the {forecast.route} route"] if forecast.route else []),
-        *([f"{forecast.workers} workers"] if forecast.workers > 1 else []),
-    ]
-    return f"For about {forecast.nodes:,} nodes and {forecast.edges:,} rows, expect {', '.join(parts)}."
-
-
-def _duration(seconds: float) -> str:
-    if seconds < 100:
-        return f"{seconds:.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:,.1f} h"
