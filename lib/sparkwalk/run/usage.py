@@ -64,6 +64,13 @@ _USED_BY = {
 """The beginnings of their keys. Every command also takes `_CLUSTER`."""
 
 
+def may_use(command: str, key: str) -> bool:
+    """Under some choice of model and gates."""
+    return key.startswith(
+        (*(_ANY_LATER_STEP if command == "publish" else _USED_BY.get(command, ())), *_CLUSTER)
+    )
+
+
 def refuse_unused(command: str, flags: Iterable[str], runs: Collection[Settings]) -> None:
     """`runs` has the settings of each model that the command would train. A flag must serve one of them."""
     used = (*_USED_BY.get(command, ()), *_CLUSTER)
