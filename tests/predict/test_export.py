@@ -66,7 +66,7 @@ def test_gensim_reads_the_word2vec_file_to_the_bit(communities, tmp_path, out):
 
 
 def test_exports_refuse_what_would_lose_something(tmp_path, out):
-    edges = write_edges(tmp_path / "e.csv", [("New York", "Rome")])
+    edges = write_edges(tmp_path / "e.csv", [("New York", "Rome")], "source,target")
     sparkwalk.embed(edges, out, **QUICK)
     sparkwalk.export("walks", out, out / "walks")
     for what, place, message in [

@@ -42,11 +42,24 @@ class _Sifted(NamedTuple):
     unseen: int
 
 
+def require_times(edges: EdgeCopy, relation: Relation | None) -> None:
+    """For `--split-at`, of all the edges or of one relation's."""
+    if not edges.times:
+        raise InputError("--split-at needs the edges' times. Give EDGES again, with --time COLUMN.")
+    if relation and not relation["timed"]:
+        timed = " | ".join(own["name"] for own in edges.relations if own["timed"])
+        raise NothingToHideError(
+            f"The relation {relation['name']} has no times, so --split-at cannot split it. "
+            f"Give --split-at none, or --relation {timed}."
+        )
+
+
 def moment_of(run: Run, edges: EdgeCopy, graph: Graph) -> float:
     """`--split-at`, in the terms of the edges' times. `graph` has all the edges."""
     timed, when = timed_rows(edges), str(run.settings.evaluate.split_at)
-    if not (timed and edges.times):
-        raise InputError("--split-at needs the edges' times. Give EDGES again, with --time COLUMN.")
+    require_times(edges, graph.relation)
+    assert timed
+    assert edges.times
     if not when.endswith("%"):
         from sparkwalk.inputs.times import threshold  # pandas is slow to import
 
@@ -130,6 +143,11 @@ def _split(run: Run, graph: Graph, tested: EdgeRows, repeat: int, ranking: bool,
         hidden, false, known, unseen = (
             sum(getattr(own, name) for own in sifted) for name in _Sifted._fields[2:]
         )
+        if relation and not (hidden or known or unseen):
+            raise NothingToHideError(
+                f"{where}, there is no edge of the relation {relation['name']}. Test on another --relation, or on "
+                "other edges."
+            )
         if not hidden:
             raise NothingToHideError(
                 f"{where}, no edge is new and joins two nodes of the graph: {unseen:,} touch an unseen node, and "

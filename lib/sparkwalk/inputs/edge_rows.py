@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from sparkwalk.inputs.content import fingerprint_hashes, hash_column, sketch
 from sparkwalk.inputs.contradictions import Evidence
+from sparkwalk.inputs.lacking import Lacking
 from sparkwalk.inputs.lists import split_cells
 from sparkwalk.inputs.naming import Kind, Naming
 from sparkwalk.inputs.numbers import NumberReader
@@ -22,6 +23,9 @@ from sparkwalk.store.ids import SIDES, as_text, typed_keys
 if TYPE_CHECKING:
     from sparkwalk.inputs.times import TimeReader
 
+_BEFORE_ALL = -np.inf
+"""The time of a relation that has none, beside others that may."""
+
 
 @dataclass
 class Tally:
@@ -31,6 +35,7 @@ class Tally:
     times: "TimeReader | None"
     evidence: Evidence
     null_words: bool | None
+    lacking: Lacking
     files: list[str] = field(default_factory=list)
     counts: Counter[str] = field(default_factory=Counter)
     bad: BadRows = field(default_factory=BadRows)
@@ -59,7 +64,7 @@ def check_rows(
         weight, time = np.zeros((2, len(source)))
         tally.counts.update(declared=len(source))
     else:
-        source, target, weight, time, kinds = _good_rows(chunk, tally)
+        source, target, weight, time, kinds = _good_rows(chunk, tally, naming)
         chunk = chunk._replace(kinds=kinds)
     longs = [own.see(ids) for own, ids in zip(tally.spellings, (source, target)) if from_text]
     if not declared:
@@ -85,7 +90,7 @@ def check_rows(
         )
         tally.weight_range = extremes(tally.weight_range + extremes(weight[weight > 0]))
         if tally.times:
-            tally.time_range = extremes(tally.time_range + extremes(time[usable]))
+            tally.time_range = extremes(tally.time_range + extremes(time[usable & np.isfinite(time)]))
         weight[loop] = 0
 
     rows = dict(zip(("source", "target"), _narrowed(ends, tally)), weight=pa.array(weight))
@@ -98,8 +103,8 @@ def check_rows(
     if tally.times:
         rows["time"] = pa.array(time)
         tally.timed_content += fingerprint_hashes([*hashes, hash_column(rows["time"])])
-    elif naming:  # another relation may have times, and this one was there before them all
-        rows["time"] = pa.array(np.full(len(weight), -np.inf))
+    elif naming:
+        rows["time"] = pa.array(np.full(len(weight), _BEFORE_ALL))
     return table_of(rows)
 
 
@@ -144,7 +149,7 @@ def _narrowed(ends: list[pa.Array], tally: Tally) -> list[pa.Array]:
 
 
 def _good_rows(
-    chunk: Chunk, tally: Tally
+    chunk: Chunk, tally: Tally, naming: Naming | None
 ) -> tuple[pa.Array, pa.Array, np.ndarray, np.ndarray, tuple[pa.Array, ...]]:
     source, target, *rest = chunk.columns
     if tally.null_words:
@@ -152,13 +157,16 @@ def _good_rows(
     time = tally.times.read(rest.pop()) if tally.times else np.zeros(len(source))
     tally.weighted |= bool(rest)
     weight = tally.numbers.read(rest[0]) if rest else np.ones(len(source))
+    untimed = ~np.isfinite(time)
+    if naming and any(tally.lacking):
+        weightless, timeless = tally.lacking.rows(chunk, naming)
+        weight, time = np.where(weightless, 1, weight), np.where(timeless, _BEFORE_ALL, time)
+        untimed &= ~timeless
     problems = {
         "an end is missing": is_missing(source) | is_missing(target),
         "the weight is empty, or not a finite number": ~np.isfinite(weight),
         "the weight is negative": weight < 0,
-        "the time is empty, or neither a number nor a date with the year first (see --time-format)": ~np.isfinite(
-            time
-        ),
+        "the time is empty, or neither a number nor a date with the year first (see --time-format)": untimed,
     }
     if chunk.kinds:
         problems["a type or the relation is missing"] = np.any(list(map(is_missing, chunk.kinds)), axis=0)

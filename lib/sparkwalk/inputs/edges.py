@@ -2,9 +2,11 @@
 
 import re
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import groupby
+from shlex import quote
 from typing import Any
 
 import numpy as np
@@ -20,8 +22,9 @@ from sparkwalk.inputs.contradictions import (
     refuse_weights_that_are_ids,
 )
 from sparkwalk.inputs.edge_rows import Tally, check_rows, extremes, set_kinds_apart, spread_targets
-from sparkwalk.inputs.ends import Ends, choose_ends, known_names
+from sparkwalk.inputs.ends import Ends, choose_ends, kind_columns, known_names, type_columns
 from sparkwalk.inputs.kinds import Source, is_graph_frame
+from sparkwalk.inputs.lacking import Lacking, blank_in, filled_columns
 from sparkwalk.inputs.layout import Hints
 from sparkwalk.inputs.lists import FIELDS, cell_mark
 from sparkwalk.inputs.naming import Kind, Naming
@@ -30,7 +33,7 @@ from sparkwalk.inputs.numbers import NumberReader, looks_like_times, refuse_doub
 from sparkwalk.inputs.pajek import PajekTable
 from sparkwalk.inputs.sources import open_table
 from sparkwalk.inputs.spelling import merged, odd_one, refuse_respelled
-from sparkwalk.inputs.table import BadRows, Chunk, Table, name_of, unused_columns
+from sparkwalk.inputs.table import BadRows, Chunk, Table, has_column, name_of, unused_columns
 from sparkwalk.inputs.text import TextTable
 from sparkwalk.store.copies import EdgeCopy, Times
 from sparkwalk.store.location import Location
@@ -46,13 +49,15 @@ class Findings:
     """Of how each end's ids are spelt."""
     ids: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint64))
     """A sketch."""
+    lacking: Lacking = field(default_factory=Lacking)
 
     @staticmethod
     def distinct_ids(findings: "list[Findings]") -> int:
         return distinct(sketch(*(own.ids for own in findings)))
 
 
-def open_edges(run: Run, source: Source, directed: bool) -> tuple[Table, Ends]:
+def open_edges(run: Run, source: Source, directed: bool, types: Collection[str] = ()) -> tuple[Table, Ends]:
+    """`types` are those that a header may name."""
     edges = run.settings.edges
     table: Table
     if is_graph_frame(source):
@@ -65,7 +70,7 @@ def open_edges(run: Run, source: Source, directed: bool) -> tuple[Table, Ends]:
                 edges, source_type_column=str(table.width - 1), target_type_column=str(table.width)
             )
     else:
-        table = edge_table(run, source, directed)
+        table = edge_table(run, source, directed, types)
     if edges.bipartite and (is_graph_frame(source) or isinstance(table, PajekTable)):
         raise InputError(
             f"In {table.name} an id already means one node. Drop --bipartite, or give the edges alone."
@@ -78,16 +83,31 @@ def open_edges(run: Run, source: Source, directed: bool) -> tuple[Table, Ends]:
             f"{table.name} says that its ends have ids of their own ({sign}). Add --bipartite; or --no-bipartite if "
             "an id means one node at either end."
         )
+    nodes_are_declared = is_graph_frame(source) or isinstance(table, NetworkTable)
+    if edges.bipartite is None and not nodes_are_declared and (columns := type_columns(table, ends)):
+        relation = " --relation-column relation" * (
+            has_column(table, "relation") and not edges.relation_column
+        )
+        raise InputError(
+            f"{table.name} tells the types of its ends, so one id may mean several nodes. Add --source-type "
+            f"{quote(columns[0])} --target-type {quote(columns[1])}{relation}; or --no-bipartite if an id means one "
+            "node, whatever its type."
+        )
     if not edges.target_list and not isinstance(table, NetworkTable):
         refuse_lists(table, ends.source, ends.target)
     return table, ends
 
 
-def edge_table(run: Run, source: Source, directed: bool = False) -> Table:
+def edge_table(run: Run, source: Source, directed: bool = False, types: Collection[str] = ()) -> Table:
     edges = run.settings.edges
     names, ragged = known_names(edges), edges.target_list == FIELDS
+    if any(own and own.isdecimal() for own in kind_columns(edges).values()):
+        types = ()  # the rows themselves may begin with two
     return open_table(
-        run, source, Hints(edges.header, edges.delimiter, names, holds="edges", ragged=ragged), directed
+        run,
+        source,
+        Hints(edges.header, edges.delimiter, names, holds="edges", ragged=ragged, types=types),
+        directed,
     )
 
 
@@ -128,10 +148,13 @@ def copy_edges(
             f"and those of {table.name} are binary."
         )
 
-    def work(chunks: Iterator[Chunk]) -> Tally:
+    def with_kinds(chunks: Iterator[Chunk]) -> Iterator[Chunk]:
+        return (set_kinds_apart(chunk, len(kinds)) for chunk in chunks)
+
+    def work(lacking: Lacking, chunks: Iterator[Chunk]) -> Tally:
         evidence = Evidence(ends.guessed_weight, text.null_words is None)
-        tally = Tally(NumberReader(decimal_comma, text.decimal), None, evidence, text.null_words)
-        chunks = (set_kinds_apart(chunk, len(kinds)) for chunk in chunks)
+        tally = Tally(NumberReader(decimal_comma, text.decimal), None, evidence, text.null_words, lacking)
+        chunks = with_kinds(chunks)
         chunks = spread_targets(chunks, cell_mark(edges.target_list)) if listed else chunks
         if ends.time is not None:
             from sparkwalk.inputs.times import TimeReader  # pandas is slow to import
@@ -146,7 +169,23 @@ def copy_edges(
 
     columns = [column for column in (ends.source, ends.target, ends.weight, ends.time) if column is not None]
     columns += kinds
-    tallies = table.scan(run.engine, columns, 1 if listed else 2, work)
+    ids, lacking = 1 if listed else 2, Lacking()
+    tallies = table.scan(run.engine, columns, ids, partial(work, lacking))
+    if naming and kinds and any(tally.bad.count for tally in tallies):
+        # Only the whole table shows that a blank is no fault, so such a table is read again.
+        filled = table.scan(
+            run.engine, columns, ids, lambda chunks: filled_columns(naming, with_kinds(chunks))
+        )
+        weights, times = (
+            frozenset()
+            if own is None
+            else blank_in(set().union(*filled), columns.index(own), bool(naming.known))
+            for own in (ends.weight, ends.time)
+        )
+        if any(lacking := Lacking(weights, times)):
+            for file in (folder / name for tally in tallies for name in tally.files if folder and name):
+                file.delete()
+            tallies = table.scan(run.engine, columns, ids, partial(work, lacking))
     names = [name_of(table, index) for index in range(table.width)]
     confirmation = None if edges.weight or ends.weight is None else f"--weight {ends.weight + 1}"
     refuse_doubtful_marks([tally.numbers for tally in tallies], table.name, confirmation)
@@ -176,6 +215,7 @@ def copy_edges(
     refuse_respelled(examples, table.name, keyed)
     if findings:
         findings.kinds = sum((tally.kinds for tally in tallies), Counter[Kind]())
+        findings.lacking = lacking
         findings.examples, findings.ids = examples, sketch(*(tally.ids for tally in tallies))
     if folder and ends.two_kinds and edges.bipartite is None:
         for shared in _shared_ids(run, replace(copy, folder=folder))[:1]:
@@ -226,10 +266,12 @@ def _weight_name(
     return names[ends.weight]
 
 
-def _times(tallies: list[Tally], table: str, column: str) -> Times:
+def _times(tallies: list[Tally], table: str, column: str) -> Times | None:
+    if not (bounds := [end for tally in tallies for end in tally.time_range]):
+        return None
     kind, *others = {kind for tally in tallies if tally.times for kind in tally.times.kinds}
     if others:
         raise InputError(f"The times of {table} are partly numbers, and partly dates. Spell them in one way.")
-    first, last = extremes([end for tally in tallies for end in tally.time_range])
+    first, last = extremes(bounds)
     content = digest(sum(tally.timed_content for tally in tallies))
     return {"column": column, "kind": kind, "first": first, "last": last, "content": content}

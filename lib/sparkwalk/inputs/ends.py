@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sparkwalk.errors import InputError
 from sparkwalk.inputs.contradictions import refuse_matrix, refuse_other_layouts
 from sparkwalk.inputs.fields import is_number
-from sparkwalk.inputs.table import ROW_NAMES, Table, describe, find_column, word
+from sparkwalk.inputs.table import ROW_NAMES, Table, describe, find_column, name_of, word
 from sparkwalk.settings import EdgeSettings
 
 
@@ -63,6 +63,20 @@ def known_names(settings: EdgeSettings) -> set[str]:
     # `node1` may as well be an id, so it tells the ends of a header, but makes none.
     usual = {name for name in _SOURCES | _TARGETS | _WEIGHTS if name.isalpha()}
     return usual | {word(name) for name in given if name and not name.isdecimal()}
+
+
+def is_end_word(column: str) -> bool:
+    return word(column) in _SOURCES | _TARGETS
+
+
+def type_columns(table: Table, ends: Ends) -> list[str]:
+    """Those named as the types of both ends, such as `source_type` and `target_type`; or none."""
+    found = []
+    for end, usual in ((ends.source, _SOURCES), (ends.target, _TARGETS)):
+        own = set() if ends.two_kinds else {word(name_of(table, end)).removesuffix("id")}
+        names = {stem + suffix for stem in usual | own for suffix in ("type", "kind")}
+        found += [name for name in table.header or [] if word(name) in names][:1]
+    return found if len(set(found)) == 2 else []
 
 
 def may_name_nodes(column: str) -> bool:

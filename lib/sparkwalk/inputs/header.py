@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from sparkwalk.errors import InputError
 from sparkwalk.inputs.fields import counts_rows, is_count, is_fraction, is_number, usual_width
-from sparkwalk.inputs.table import word
+from sparkwalk.inputs.table import type_named, word
 
 MAX_TITLES = 10
 
@@ -26,6 +26,8 @@ class Hints:
     """`edges`, `features`, `labels`, `split` or `ids`, if it is one of those."""
     ragged: bool = False
     """Whether each field after the first makes a row with it."""
+    types: Collection[str] = ()
+    """Of a typed graph's nodes. Two ends that are named for them make a header."""
 
     def recognise(self, row: list[str]) -> bool:
         # pandas names the columns of a matrix 0, 1, 2 and so on, and may leave its index unnamed.
@@ -35,6 +37,8 @@ class Hints:
         if self.holds == "ids" and "id" in map(word, row):
             return True
         if len(row) >= 2 and word(row[0]) in self.id_names:
+            return True
+        if len(row) >= 2 and all(type_named(own, self.types) and not is_number(own) for own in row[:2]):
             return True
         return len({word(value) for value in row} & set(self.known)) >= 2
 

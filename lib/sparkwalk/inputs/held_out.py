@@ -8,7 +8,8 @@ from sparkwalk.errors import InputError
 from sparkwalk.inputs.alike import with_same_columns
 from sparkwalk.inputs.edges import copy_edges, open_edges
 from sparkwalk.inputs.ends import kind_columns, known_names
-from sparkwalk.inputs.further import further_parts
+from sparkwalk.inputs.entries import in_terms_of
+from sparkwalk.inputs.further import further_parts, types_of
 from sparkwalk.inputs.kinds import Source
 from sparkwalk.inputs.layout import Hints
 from sparkwalk.inputs.relations import copy_relations, open_part
@@ -38,10 +39,12 @@ def read_held_out(run: Run, source: Source, edges: EdgeCopy) -> HeldOutCopy:
 
 
 def _of_relations(run: Run, source: Source, edges: EdgeCopy) -> HeldOutCopy:
-    opened, labelled = [], set()
-    for part, table in further_parts(run, source, edges.relations):
-        settings = replace(part.settings, edges=_for_test(part.settings.edges, table, edges))
-        opened.append(open_part(run, part._replace(settings=settings), edges.relations))
+    """The flags are about EDGES, so here they only fill in what a graph file leaves open."""
+    opened, labelled, known = [], set(), edges.relations
+    for part, table in further_parts(run, source, known, flags_win=False):
+        with in_terms_of(part.entry):
+            settings = replace(part.settings, edges=_for_test(part.settings.edges, table, edges))
+        opened.append(open_part(run, part._replace(settings=settings), types_of(known), known))
         labelled.add(has_column(table, "label"))
     if len(labelled) > 1:
         raise InputError("Only some tables of --test have a column `label`. Give it to all, or to none.")

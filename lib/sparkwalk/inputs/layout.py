@@ -94,7 +94,7 @@ def sniff(lines: list[str], name: str, hints: Hints, quotes: str | None = None, 
     elif header and len(header) >= least and len(header) in sizes[first + 1 :]:
         width = len(header)
     no_names = any(is_number(value) or len(value) > _MAX_NAME for value in body[0])
-    open_question = not has_header and hints.header is None and len(body) > 1
+    open_question = not has_header and hints.header is None
     return Layout(
         delimiter,
         quotes,
@@ -104,7 +104,9 @@ def sniff(lines: list[str], name: str, hints: Hints, quotes: str | None = None, 
         header=header and (header + [""] * width)[:width],
         sample=[row + [""] * (width - len(row)) for row in body],
         doubt=body[0] if open_question and not no_names and not recurs(body[0], body[1:]) else [],
-        counts=list(map(int, body[0])) if open_question and all(map(is_count, body[0])) else [],
+        counts=list(map(int, body[0]))
+        if open_question and len(body) > 1 and all(map(is_count, body[0]))
+        else [],
     )
 
 

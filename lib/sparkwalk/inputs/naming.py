@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from sparkwalk.errors import InputError
-from sparkwalk.inputs.table import Chunk
+from sparkwalk.inputs.table import Chunk, is_missing
 from sparkwalk.store.ids import as_text, check_type_name, typed_keys
 from sparkwalk.store.relations import MOST_RELATIONS, Relation, code_of
 
@@ -49,6 +49,16 @@ class Naming:
             typed_keys(own[0] if len(own) == 1 else own.take(index), ids) for own, ids in zip(types, ends)
         ]
         return keys, np.array([0 if lone else self._code(kind) for kind in kinds], np.int64)[index]
+
+    def codes(self, chunk: Chunk) -> np.ndarray:
+        """Of each row's relation; or −1, where its `kinds` have a gap."""
+        whole = ~np.any(list(map(is_missing, chunk.kinds)), axis=0)
+        codes = np.full(len(whole), -1, np.int64)
+        index, told = self._distinct(
+            chunk._replace(kinds=tuple(own.filter(whole) for own in chunk.kinds)), int(whole.sum())
+        )
+        codes[whole] = np.array([self._code(self._kind(own, chunk.place)) for own in told], np.int64)[index]
+        return codes
 
     def _distinct(self, chunk: Chunk, size: int) -> tuple[np.ndarray, list[list[str | None]]]:
         """What the rows say, each once; and every row's place among those."""

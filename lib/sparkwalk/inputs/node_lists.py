@@ -11,7 +11,7 @@ from sparkwalk.inputs.content import digest, fingerprint
 from sparkwalk.inputs.ids import ID_NAMES
 from sparkwalk.inputs.kinds import Source
 from sparkwalk.inputs.layout import Hints
-from sparkwalk.inputs.sided import SidedTable
+from sparkwalk.inputs.sided import SidedTable, tells_types
 from sparkwalk.inputs.sources import open_table
 from sparkwalk.inputs.table import BadRows, Chunk, describe, is_missing, word
 from sparkwalk.store.copies import IdCopy
@@ -32,7 +32,8 @@ def read_ids(run: Run, source: Source, flag: str, side: str | None, nodes: Ids) 
     if names.count("id") != 1:
         raise InputError(f"{table.name} has {describe(table)}. {flag} needs a column named id.")
     if side:
-        table = SidedTable(table, None if nodes.type_column in names else side, flag, nodes.types)
+        by_column = tells_types(table, nodes.types) if nodes.named else nodes.type_column in names
+        table = SidedTable(table, None if by_column else side, flag, nodes.types)
 
     def build(folder: Location) -> IdCopy:
         def work(chunks: Iterator[Chunk]) -> tuple[str, BadRows, int, int]:

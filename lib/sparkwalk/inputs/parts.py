@@ -2,14 +2,15 @@
 
 import os
 from collections import Counter
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Collection, Mapping
+from dataclasses import asdict, replace
 from functools import reduce
 from operator import add
 from typing import Any, NamedTuple, TypeVar
 
 from sparkwalk.errors import InputError, MissingFileError
 from sparkwalk.inputs.content import joint
+from sparkwalk.inputs.entries import Entry
 from sparkwalk.inputs.kinds import Source, is_path, may_name_table
 from sparkwalk.settings import FRAME, SETTINGS, Settings
 from sparkwalk.settings.kinds import POSITIVE
@@ -31,23 +32,46 @@ class Part(NamedTuple):
     source_type: str | None = None
     target_type: str | None = None
     share: float = 1.0
+    entry: Entry | None = None
+    """Where a graph file or a dict gives it."""
 
 
 def has_parts(source: Source) -> bool:
     return isinstance(source, Mapping) or (is_path(source) and os.fspath(source).lower().endswith(".toml"))
 
 
-def parts_of(source: Source, section: str, settings: Settings) -> list[Part]:
-    """`section` is that of the settings: `edges`, `features` or `labels`. A single table is one part."""
+def parts_of(source: Source, section: str, settings: Settings, flags_win: bool = True) -> list[Part]:
+    """`section` is that of the settings: `edges`, `features` or `labels`. A single table is one part.
+
+    A flag sets a key for all the parts; unless `flags_win`, only for those that lack it. A type chooses among them.
+    """
     if not has_parts(source):
         return [Part(source, settings)]
-    if isinstance(source, Mapping):
-        entries = {f"The {section} of {key!r}": _of_item(key, own, section) for key, own in source.items()}
+    if in_dict := isinstance(source, Mapping):
+        entries = {
+            f"The entry {key!r} of the {section}": _of_item(key, own, section) for key, own in source.items()
+        }
         if not entries:
             raise InputError(f"The dict of {section} is empty.")
     else:
         entries = _of_file(Location.of(source), _HEADINGS[section])
-    return [_part(place, entry, section, settings) for place, entry in entries.items()]
+    if section != "edges" and (wanted := getattr(settings, section).type):
+        given = [str(entry.get("type", wanted)) for entry in entries.values()]
+        entries = {place: entries[place] for place, own in zip(entries, given) if own == wanted}
+        if not entries:
+            raise InputError(
+                f"{'The dict' if in_dict else os.fspath(source)} has no {section} of the type {wanted!r}. "
+                f"{SETTINGS[f'{section}.type'].flag} takes {' | '.join(dict.fromkeys(given))}."
+            )
+    flagged = {
+        key
+        for key, value in asdict(getattr(settings, section)).items()
+        if flags_win and value != SETTINGS[f"{section}.{key}"].default
+    }
+    return [
+        _part(Entry(place, _keys(section, flagged), entry, in_dict), section, settings, flagged)
+        for place, entry in entries.items()
+    ]
 
 
 def node_parts(source: Source, section: str, settings: Settings, ids: Ids | None) -> list[Part]:
@@ -116,7 +140,15 @@ def _of_file(file: Location, heading: str) -> dict[str, dict[str, Any]]:
     return {f"[[{heading}]] {number} of {file}": entry for number, entry in enumerate(entries, 1)}
 
 
-def _part(place: str, entry: dict[str, Any], section: str, settings: Settings) -> Part:
+def _keys(section: str, flagged: Collection[str]) -> dict[str, str]:
+    """As `Entry` has them."""
+    names = asdict(getattr(Settings(), section))
+    keys = {SETTINGS[f"{section}.{name}"].flag: f"{section}.{name}" for name in names if name not in flagged}
+    return keys | ({"--relation": "name"} if section == "edges" else {})
+
+
+def _part(written: Entry, section: str, settings: Settings, flagged: Collection[str]) -> Part:
+    place, entry = written.place, dict(written.values)
     if (source := entry.pop("path", None)) is None:
         raise InputError(f"{place} has no `path`.")
     own = {key: entry.pop(key) for key in _OF_A_RELATION if key in entry and section == "edges"}
@@ -129,8 +161,15 @@ def _part(place: str, entry: dict[str, Any], section: str, settings: Settings) -
         if f"{section}.{key}" not in SETTINGS:
             usual = ", ".join(("path", *_OF_A_RELATION)) if section == "edges" else "path"
             raise InputError(f"{place} has the key {key!r}. It takes {usual}, and the keys of [{section}].")
-        changes[key] = SETTINGS[f"{section}.{key}"].parse(value)
-    return Part(source, replace(settings, **{section: replace(getattr(settings, section), **changes)}), **own)
+        setting = SETTINGS[f"{section}.{key}"]
+        try:
+            parsed = setting.parse(value)
+        except InputError:
+            raise InputError(f"{place}: `{key}` takes {setting.kind.expects}, not {value!r}.") from None
+        if key not in flagged:
+            changes[key] = parsed
+    settings = replace(settings, **{section: replace(getattr(settings, section), **changes)})
+    return Part(source, settings, entry=written, **own)
 
 
 def _share(value: Any, place: str) -> float:

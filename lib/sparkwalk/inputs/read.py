@@ -6,6 +6,7 @@ from functools import partial
 from sparkwalk.engine.run import Run
 from sparkwalk.errors import InputError
 from sparkwalk.inputs.edges import copy_edges, open_edges
+from sparkwalk.inputs.entries import in_terms_of
 from sparkwalk.inputs.feature_forms import choose_form
 from sparkwalk.inputs.features import copy_features, open_features
 from sparkwalk.inputs.further import open_further
@@ -79,9 +80,11 @@ def read_labels(run: Run, source: Source, edges: EdgeCopy | None = None) -> Labe
     copiers, ids = [], edges.ids if edges else None
     for part in node_parts(source, "labels", run.settings, ids):
         own = run.with_settings(part.settings)
-        table, columns = open_labels(own, part.source, ids)
-        refuse_other_numbering(run, table, edges)
-        copiers.append(partial(copy_labels, own, table, columns, settings=part.settings.labels))
+        with in_terms_of(part.entry):
+            table, columns = open_labels(own, part.source, ids)
+            refuse_other_numbering(run, table, edges)
+        copy = partial(copy_labels, own, table, columns, settings=part.settings.labels)
+        copiers.append(in_terms_of(part.entry)(copy))
     return run.intake(LabelCopy, lambda folder: as_one([copy(folder) for copy in copiers]))
 
 
@@ -103,9 +106,11 @@ def read_features(
     copiers, ids = [], edges.ids if edges else ids
     for part in node_parts(source, "features", run.settings, ids):
         own = run.with_settings(part.settings)
-        table = open_features(own, part.source, ids)
-        refuse_other_numbering(run, table, edges)
-        copiers.append(partial(copy_features, own, table, choose_form(table, part.settings), FeatureCopy))
+        with in_terms_of(part.entry):
+            table = open_features(own, part.source, ids)
+            refuse_other_numbering(run, table, edges)
+            copy = partial(copy_features, own, table, choose_form(table, part.settings), FeatureCopy)
+        copiers.append(in_terms_of(part.entry)(copy))
     return run.intake(FeatureCopy, lambda folder: as_one([copy(folder) for copy in copiers]))
 
 

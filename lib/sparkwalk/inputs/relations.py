@@ -1,7 +1,7 @@
 """Copy a typed graph: each of its tables as any edge table, and then all as one."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
@@ -11,11 +11,13 @@ from sparkwalk.errors import InputError
 from sparkwalk.inputs.content import joint
 from sparkwalk.inputs.edges import Findings, copy_edges, open_edges
 from sparkwalk.inputs.ends import Ends
-from sparkwalk.inputs.kinds import Source, is_graph_frame
+from sparkwalk.inputs.entries import in_terms_of
+from sparkwalk.inputs.headings import as_headed, types_headed
+from sparkwalk.inputs.kinds import Source, is_graph_frame, is_path
 from sparkwalk.inputs.naming import Kind, Naming, qualified
 from sparkwalk.inputs.parts import Part, has_parts, parts_of
 from sparkwalk.inputs.spelling import refuse_respelled
-from sparkwalk.inputs.table import WHOLE, Table, name_of, word
+from sparkwalk.inputs.table import WHOLE, Table, name_of
 from sparkwalk.settings import EdgeSettings
 from sparkwalk.store.copies import EdgeCopy, Times
 from sparkwalk.store.ids import SIDES
@@ -45,20 +47,24 @@ def is_typed(source: Source, edges: EdgeSettings) -> bool:
 def open_relations(run: Run, source: Source) -> list[Opened]:
     if run.settings.graph.directed:
         raise InputError(NOT_DIRECTED)
-    opened = [open_part(run, part) for part in parts_of(source, "edges", run.settings)]
+    parts = parts_of(source, "edges", run.settings)
+    types = {own for part in parts for own in (part.source_type, part.target_type) if own}
+    opened = [open_part(run, part, types) for part in parts]
     untyped = [
         own for own in opened if own.naming.fixed[0] and not (own.part.source_type or own.part.target_type)
     ]
     if 0 < len(untyped) < len(opened):
         raise InputError(
-            f"The relation in {untyped[0].table.name} has no types, and others have. Give it a `source_type` and a "
+            f"{_place(untyped[0])} has no types, and others have. Give it a `source_type` and a "
             "`target_type`."
         )
     return opened
 
 
-def open_part(run: Run, part: Part, known: Sequence[Relation] = (), any_pair: bool = False) -> Opened:
-    """`known` and `any_pair` are as in `Naming`."""
+def open_part(
+    run: Run, part: Part, all_types: Collection[str], known: Sequence[Relation] = (), any_pair: bool = False
+) -> Opened:
+    """`all_types` are the graph's, as far as they are declared. `known` and `any_pair` are as in `Naming`."""
     edges, types = part.settings.edges, (part.source_type, part.target_type)
     by_column = [bool(own) for own in (edges.source_type_column, edges.target_type_column)]
     told = [bool(own) or column for own, column in zip(types, by_column)]
@@ -69,28 +75,30 @@ def open_part(run: Run, part: Part, known: Sequence[Relation] = (), any_pair: bo
     elif edges.bipartite and not known:
         raise InputError("The types already tell the two ends apart. Drop --bipartite.")
     elif not (known or all(told)):
-        raise InputError(
-            "Only one end has a type. Give both --source-type and --target-type; or in a graph file, both "
-            "`source_type` and `target_type`."
-        )
+        if part.entry:
+            raise InputError(
+                f"{part.entry.place}: Only one end has a type. Give both `source_type` and `target_type`."
+            )
+        raise InputError("Only one end has a type. Give both --source-type and --target-type.")
     two = bool(types[0] and types[1] and types[0] != types[1])
     edges = replace(edges, bipartite=two if any(told) or known else edges.bipartite)
     part = part._replace(settings=replace(part.settings, edges=edges))
-    table, ends = open_edges(run.with_settings(part.settings), part.source, False)
-    headings = [word(name_of(table, end)).removesuffix("id") for end in (ends.target, ends.source)]
-    backwards = headings == [word(str(own)).removesuffix("id") for own in types]
-    if two and backwards and not (edges.source or edges.target):  # the header outranks the order
-        ends = replace(ends, source=ends.target, target=ends.source)
+    with in_terms_of(part.entry):
+        table, ends = open_edges(run.with_settings(part.settings), part.source, False, all_types)
+        if known and not any(told):
+            types = types_headed(table, ends, all_types)
+        elif part.source_type and part.target_type and not (any(by_column) or edges.source or edges.target):
+            ends = as_headed(table, ends, (part.source_type, part.target_type), all_types)
     return Opened(part, table, ends, Naming(ends.kinds, (*types, part.name), known, any_pair))
 
 
 def copy_relations(run: Run, opened: list[Opened], folder: Location | None) -> EdgeCopy:
     """Without a folder, it only checks and counts."""
     findings = [Findings() for _ in opened]
-    copies = [
-        copy_edges(run.with_settings(own.part.settings), own.table, own.ends, folder, own.naming, found)
-        for own, found in zip(opened, findings)
-    ]
+    copies = []
+    for (part, table, ends, naming), found in zip(opened, findings):
+        with in_terms_of(part.entry):
+            copies.append(copy_edges(run.with_settings(part.settings), table, ends, folder, naming, found))
     _refuse_split_ids(opened, findings)
     relations = list(opened[0].naming.known) or _relations(opened, copies, findings)
     met = {name for found in findings for kind in found.kinds for name in kind[:2]}
@@ -123,25 +131,30 @@ def copy_relations(run: Run, opened: list[Opened], folder: Location | None) -> E
 def _relations(opened: list[Opened], copies: list[EdgeCopy], findings: list[Findings]) -> list[Relation]:
     """In the order of their names. One whose rows run both ways round goes the way of most."""
     relations: dict[int, Relation] = {}
-    for (part, table, ends, _), copy, found in zip(opened, copies, findings):
+    holders: dict[int, Opened] = {}
+    for holder, copy, found in zip(opened, copies, findings):
+        part, table, ends, _ = holder
         own: dict[int, Kind] = {}
         for kind in sorted(found.kinds, key=lambda kind: (-found.kinds[kind], kind)):
             if kind.name:
                 own.setdefault(code_of(kind.name, kind.source_type, kind.target_type), kind)
         columns = [name_of(table, end) for end in (ends.source, ends.target)] if table.header else []
         for code, (source, target, name) in own.items():
-            if code in relations:
+            if (first := holders.setdefault(code, holder)) is not holder:
+                alike = (
+                    first.table.header == table.header and is_path(first.part.source) and is_path(part.source)
+                )
                 raise InputError(
-                    f"Two tables hold the relation {name!r}, and {table.name} is the second. Give each a `name` of "
-                    "its own, or join them with a glob."
+                    f"Two tables hold the relation {name!r}, and {_place(holder)} is the second. Give each a `name` "
+                    f"of its own, or {'join them with a glob' if alike else 'put their rows in one table'}."
                 )
             relations[code] = Relation(
                 name=name,
                 source_type=source,
                 target_type=target,
                 code=code,
-                weight=copy.weight,
-                timed=copy.times is not None,
+                weight=None if code in found.lacking.weights else copy.weight,
+                timed=copy.times is not None and code not in found.lacking.times,
                 share=part.share,
                 ends=columns,
             )
@@ -150,6 +163,10 @@ def _relations(opened: list[Opened], copies: list[EdgeCopy], findings: list[Find
         if names[relation["name"]] > 1:
             relation["name"] = qualified(relation)
     return sorted(relations.values(), key=lambda relation: relation["name"])
+
+
+def _place(opened: Opened) -> str:
+    return opened.part.entry.place if opened.part.entry else opened.table.name
 
 
 def _refuse_split_ids(opened: list[Opened], findings: list[Findings]) -> None:

@@ -1,6 +1,6 @@
 """Tables about the nodes of a graph with types, whose rows must each say which type they mean."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any, TypeVar
 
 import numpy as np
@@ -30,11 +30,7 @@ class SidedTable:
         names, heading = [word(name) for name in table.header or []], "side" if types == SIDES else "type"
         self.side = side = side or (types[0] if len(types) == 1 else None)
         column = names.index(heading) if heading in names else None
-        if (
-            side
-            and column is not None
-            and (types == SIDES or not any(row[column] in types for row in table.sample))
-        ):
+        if side and (types == SIDES or not tells_types(table, types)):
             column = None  # it is about something else
         self.side_column = column
         if column is None and not side:
@@ -80,6 +76,12 @@ def with_types(table: Table, run: Run, ids: Ids | None, section: str) -> Table:
     return table
 
 
+def tells_types(table: Table, types: Collection[str]) -> bool:
+    """Whether it has a column `type` with the types of nodes, and not with something else, such as categories."""
+    names = [word(name) for name in table.header or []]
+    return "type" in names and any(row[names.index("type")] in types for row in table.sample)
+
+
 def side_column(table: Table) -> int | None:
     return table.side_column if isinstance(table, SidedTable) else None
 
@@ -90,14 +92,14 @@ def _sided(chunk: Chunk, side: str | None, types: tuple[str, ...], by_column: bo
     if by_column:
         sides = as_text(rest.pop())
         sides = pc.utf8_lower(sides) if types == SIDES else sides
-        if len(others := sides.filter(pc.invert(pc.is_in(sides, pa.array(types))))):
+        if side:
+            ids, *rest = (own.filter(pc.equal(sides, side)) for own in (ids, *rest))
+            sides = side
+        elif len(others := sides.filter(pc.invert(pc.is_in(sides, pa.array(types))))):
             raise InputError(
                 f"The {'side' if types == SIDES else 'type'} column of {chunk.place} takes {' or '.join(types)}, "
                 f"not {others[0].as_py()!r}."
             )
-        if side:
-            ids, *rest = (own.filter(pc.equal(sides, side)) for own in (ids, *rest))
-            sides = side
     return chunk._replace(
         columns=[typed_keys(sides, pc.if_else(np.asarray(is_missing(ids)), None, as_text(ids))), *rest]
     )

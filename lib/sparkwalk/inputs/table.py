@@ -73,6 +73,14 @@ def word(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold())
 
 
+def type_named(heading: str, types: Collection[str]) -> str | None:
+    """The type that a column such as `item`, `items` or `item_id` is named for."""
+    for spell in (word, lambda name: re.sub(r"(?<=.)s?(ids?)?$", "", word(name), count=1)):
+        if len(found := {own for own in types if spell(own) == spell(heading)}) == 1:
+            return found.pop()
+    return None
+
+
 def find_column(table: Table, wanted: str, flag: str) -> int:
     """A column by name, or else by position from 1."""
     header = table.header or []

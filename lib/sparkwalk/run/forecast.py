@@ -14,6 +14,7 @@ from sparkwalk.models.defaults import initial_settings
 from sparkwalk.models.grid_costs import start_cost
 from sparkwalk.models.table import MODELS
 from sparkwalk.run.gates import scored_kinds
+from sparkwalk.run.suitability import refuse_untestable
 from sparkwalk.settings import Settings
 from sparkwalk.store.copies import EdgeCopy
 from sparkwalk.store.location import Location
@@ -48,6 +49,7 @@ def forecast(run: Run, edges: EdgeCopy, first: str, last: str, evaluation: str |
         settings = replace(settings, cluster=replace(settings.cluster, workers=1))
     costs = [cost for cost in stage_costs(size, settings, resources) if cost.stage in wanted]
     if evaluation:
+        refuse_untestable(settings, edges, evaluation)
         costs = _with_evaluation(costs, evaluation, size, settings, resources, len(edges.relations))
     elif (first, last) == ("partition", "publish"):
         embedding = costs[:-1]

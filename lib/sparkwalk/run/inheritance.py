@@ -19,6 +19,11 @@ _RECIPE = {*FROM_RANDOM, "train.start", "train.rate", "samples.episodes", "walk.
 _NEVER_INHERITED = ("cluster.", "gates.")
 _OF_THE_MACHINE = ("walk.route", "samples.store")
 
+RELATION_GATES = {"links": "gates.min_auc", "ranking": "gates.min_recall"}
+"""The gates that may judge one relation, by their evaluation."""
+JUDGED = {kind: f"{key}_relation" for kind, key in RELATION_GATES.items()}
+"""The keys of those relations in a record. They are no settings, so no other command takes them for `--relation`."""
+
 
 def settings_from(changes: Changes, recorded: Changes, inherited: Changes) -> Settings:
     """Each of these overrides the next. An inherited recipe gives way to another model or start."""
@@ -74,7 +79,8 @@ def still_holding(recorded: Changes, changes: Changes, given: Collection[str]) -
         if path in recorded and name in given and changes[path] != recorded[path]:  # it has other columns
             recorded = {key: value for key, value in recorded.items() if not key.startswith(f"{name}.")}
     recorded = without_model_settings(recorded, changes)
-    recorded.pop("evaluate.score", None)
+    for key in ("evaluate.score", *JUDGED.values()):
+        recorded.pop(key, None)
     if "evaluate.hide" in changes or changes.get("evaluate.test_path"):
         recorded.pop("evaluate.split_at", None)
     if changes.get("evaluate.train_ratio"):

@@ -25,8 +25,9 @@ from sparkwalk.models.table import MODELS
 from sparkwalk.run import gates
 from sparkwalk.run.forecast import expect
 from sparkwalk.run.publish import check_destinations, publish
-from sparkwalk.run.reading import Copies, read_inputs, read_rest
+from sparkwalk.run.reading import Copies, read_edges, read_inputs, read_rest
 from sparkwalk.run.request import Request
+from sparkwalk.run.suitability import is_judged, refuse_aimless_gates
 from sparkwalk.store.copies import EdgeCopy, FeatureCopy
 from sparkwalk.store.labels import Selection
 from sparkwalk.store.relations import find_relation
@@ -55,17 +56,17 @@ def embed(request: Request) -> None:
     run, limits = request.run, request.run.settings.gates
     check_destinations(run)
     copies = read_inputs(request, labels=limits.min_f1 is not None)
+    refuse_aimless_gates(request, copies.edges)
     inputs = prepare(request, copies, "publish", record=True)
-    if limits.min_recall is not None:  # before any work, it must be clear whose recall that is
-        inputs.graph.focused(run.settings.evaluate.relation)
     gates.check_lost(run, inputs.graph, inputs.earlier)
     for kind in gates.scored_kinds(limits):
         with run.step(f"gate-{kind}") as facts:
-            facts.update(gates.gate_score(evaluate_and_keep(kind, replace(request, run=run.aside()))))
+            aside = replace(request, run=run.aside()).for_gate(kind)
+            facts.update(gates.gate_score(evaluate_and_keep(kind, aside)))
         expect(run, copies.edges, "publish")
     vectors = learn(run, inputs)
     if inputs.earlier:
-        gates.check_fit(run, vectors)
+        gates.check_fit(request.for_gate("links").run, vectors)
     gates.check_drift(run, vectors, inputs.earlier)
     publish(run, vectors)
 
@@ -173,7 +174,8 @@ def evaluate_and_keep(kind: str, request: Request, record: bool = False) -> "Eva
 
     result = evaluate(kind, request, record)
     keep(request.run, result.to_dict(), result.identity)
-    return gates.check_score(result, request.run.settings.gates)
+    judged = is_judged(request, read_edges(request), kind)
+    return gates.check_score(result, request.run.settings.gates) if judged else result
 
 
 def leak_of(features: FeatureCopy | None, initial_table: bool) -> str | None:

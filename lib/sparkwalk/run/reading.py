@@ -11,6 +11,7 @@ from sparkwalk.models.defaults import require_libraries
 from sparkwalk.models.earlier import read_earlier, refuse_other_model
 from sparkwalk.models.table import MODELS
 from sparkwalk.run.request import Request
+from sparkwalk.run.suitability import refuse_unsuited
 from sparkwalk.store.copies import EdgeCopy, FeatureCopy, InitialCopy, LabelCopy, SplitCopy
 from sparkwalk.store.folder import RunFolder
 from sparkwalk.store.location import Location
@@ -40,6 +41,7 @@ def read_inputs(request: Request, labels: bool = False) -> Copies:
         _copy(request, "earlier", Earlier, read_earlier) if "earlier" in needed else None,
         _about_nodes(request, "split", SplitCopy, read.read_split) if "split" in needed else None,
     )
+    refuse_unsuited(request, copies.edges)
     if copies.features and copies.labels and set(copies.features.origins) & set(copies.labels.origins):
         raise InputError(
             "The label column is one of the features, so the model would see the answers. "
@@ -75,11 +77,10 @@ def survey_inputs(request: Request) -> EdgeCopy:
         refuse_other_model(
             request.run, published(RunFolder(Location.of(str(request.given["earlier"])))).model
         )
-    return (
-        read.survey_edges(request.run, request.given["edges"])
-        if "edges" in request.given
-        else read_edges(request)
-    )
+    given = "edges" in request.given
+    edges = read.survey_edges(request.run, request.given["edges"]) if given else read_edges(request)
+    refuse_unsuited(request, edges)
+    return edges
 
 
 def _needed(request: Request, labels: bool) -> list[str]:

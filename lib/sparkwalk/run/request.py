@@ -9,7 +9,7 @@ from sparkwalk.engine.progress import StageReport
 from sparkwalk.engine.run import Run
 from sparkwalk.errors import GateError, InputError
 from sparkwalk.inputs.kinds import Source
-from sparkwalk.run.inheritance import settings_from, untold
+from sparkwalk.run.inheritance import JUDGED, RELATION_GATES, settings_from, untold
 from sparkwalk.run.sweep import sweep
 from sparkwalk.run.usage import refuse_unused
 from sparkwalk.settings import Changes, recordable, without_model_settings
@@ -48,9 +48,26 @@ class Request:
     def record(self) -> None:
         """Later commands go on from the inputs that this one has read, and from its settings."""
         keys = self.recorded.copies | {name: copy.key for name, copy in self.copies.items()}
-        record = Record(keys, recordable(self.changes), untold(self.run.settings, self.changes))
+        judged = {
+            JUDGED[kind]: self.gate_relation(kind)
+            for kind, gate in RELATION_GATES.items()
+            if self.changes.get(gate) is not None and self.gate_relation(kind)
+        }
+        record = Record(keys, recordable(self.changes) | judged, untold(self.run.settings, self.changes))
         self.written.append(Record(**json.loads(json.dumps(asdict(record)))))
         write_record(self.run.folder, record)
+
+    def gate_relation(self, kind: str) -> str | None:
+        """The `--relation` that the gate of that evaluation was given with, now or earlier."""
+        if kind not in RELATION_GATES or RELATION_GATES[kind] in self.own:
+            return self.run.settings.evaluate.relation
+        return self.recorded.settings.get(JUDGED[kind])
+
+    def for_gate(self, kind: str) -> "Request":
+        """The same, about the relation which that gate judges."""
+        settings = self.run.settings
+        aimed = replace(settings.evaluate, relation=self.gate_relation(kind))
+        return replace(self, run=self.run.with_settings(replace(settings, evaluate=aimed)))
 
     def cold(self) -> "Request":
         """The same without its warm start, whose model has seen the edges that an evaluation is about to hide."""

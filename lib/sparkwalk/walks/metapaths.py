@@ -13,7 +13,6 @@ from itertools import pairwise
 import numpy as np
 import pyarrow as pa
 
-from sparkwalk.errors import InputError
 from sparkwalk.kernels import walkers as kernels
 from sparkwalk.kernels.adjacency import Adjacency
 from sparkwalk.kernels.random import uniforms
@@ -21,8 +20,21 @@ from sparkwalk.kernels.steps import step_tables
 from sparkwalk.kernels.walks import END, Steps
 from sparkwalk.store.graph import Graph
 from sparkwalk.store.parts import to_array
+from sparkwalk.store.relations import Relation
 from sparkwalk.walks.steps import joined_tables
 from sparkwalk.walks.walkers import Moved, Mover
+
+
+def why_unwalkable(path: str, types: Sequence[str], relations: Sequence[Relation]) -> str | None:
+    """In a graph of those `types`. A bipartite one has no `relations`."""
+    if not types:
+        return "it needs a graph with types of node, and this one has none"
+    steps = path.split(",")
+    if unknown := [name for name in steps if name not in types]:
+        return f"the graph has the types {', '.join(types)}, not {unknown[0]!r}"
+    joined = {frozenset((own["source_type"], own["target_type"])) for own in relations} or {frozenset(types)}
+    gaps = (pair for pair in pairwise(steps) if frozenset(pair) not in joined)
+    return next((f"no relation joins {one} and {other}" for one, other in gaps), None)
 
 
 @dataclass(frozen=True)
@@ -37,18 +49,8 @@ class Metapaths:
     @staticmethod
     def of(graph: Graph, paths: Sequence[str]) -> "Metapaths":
         names, types, following = graph.ids.types, list[int](), list[int]()
-        if not names:
-            raise InputError("--metapath needs a graph with types of node, and this one has none.")
-        joined = {frozenset((own["source_type"], own["target_type"])) for own in graph.relations}
         for path in paths:
             steps = path.split(",")
-            if unknown := [name for name in steps if name not in names]:
-                raise InputError(
-                    f"--metapath {path}: the graph has the types {', '.join(names)}, not {unknown[0]!r}."
-                )
-            for one, other in pairwise(steps):
-                if {one, other} not in (joined or {frozenset(names)}):
-                    raise InputError(f"--metapath {path}: no relation joins {one} and {other}.")
             following += [*range(len(types) + 1, len(types) + len(steps) - 1), len(types)]
             types += map(names.index, steps[:-1])
         return Metapaths(graph, types, following)
