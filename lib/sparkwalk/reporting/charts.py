@@ -1,6 +1,7 @@
 """The report's charts, as Matplotlib figures."""
 
 import io
+import warnings
 from typing import Any
 
 import numpy as np
@@ -9,15 +10,17 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from sparkwalk.evaluate.comparison import Line
-from sparkwalk.reporting.projection import Projection
+from sparkwalk.reporting.colours import coloured
+from sparkwalk.reporting.node_map import NodeMap
 
-_MOST_COLOURS = 10
 _BASELINE_STYLES = ("--", "-.", ":")
 
 
 def as_png(figure: Figure) -> bytes:
     image = io.BytesIO()
-    figure.savefig(image, format="png", dpi=144)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # a label in a script that the font lacks
+        figure.savefig(image, format="png", dpi=144)
     return image.getvalue()
 
 
@@ -30,7 +33,8 @@ def stage_times(seconds: dict[str, float]) -> Figure:
 
 def loss(values: list[float]) -> Figure:
     figure, axes = _blank("Training loss", "share of training", "loss per example")
-    axes.plot((np.arange(len(values)) + 0.5) / len(values), values)
+    axes.plot((np.arange(len(values)) + 0.5) / len(values), values, marker="." * (len(values) < 30))
+    axes.set_xlim(0, 1)
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     return figure
 
@@ -39,7 +43,7 @@ def roc(result: dict[str, Any]) -> Figure:
     """Of a typed graph, the curves are those of its first relation."""
     relation = result["data"].get("relations", [""])[0]
     title, scores = (
-        f"{relation or 'Hidden edges'} against non-edges",
+        f"{_plain(relation) or 'Hidden edges'} against non-edges",
         result.get("relations", {}).get(relation, result),
     )
     figure, axes = _blank(title, "false positive rate", "true positive rate")
@@ -122,7 +126,7 @@ def differences(lines: list[Line]) -> Figure:
         axes.set_title(measure, fontsize=10)
         axes.locator_params(axis="x", nbins=3)
         axes.spines[["top", "right"]].set_visible(False)
-    axes.set_yticks(range(len(methods)), [name[:40].replace("$", r"\$") for name in methods])
+    axes.set_yticks(range(len(methods)), list(map(_plain, methods)))
     axes.set_ylim(len(methods) - 0.5, -0.5)
     figure.supxlabel(
         "difference from the first method on the same splits, ± its standard deviation", fontsize=10
@@ -130,30 +134,24 @@ def differences(lines: list[Line]) -> Figure:
     return figure
 
 
-def scatter(projection: Projection) -> Figure:
-    points, labels = projection.points, np.array(projection.labels)
-    figure, axes = _blank(
-        f"t-SNE of {len(points):,} nodes; KL divergence {projection.divergence:.2f}", "", "", (9, 6)
-    )
-    names, counts = np.unique(labels[labels != ""], return_counts=True)
-    shown = names[np.argsort(-counts, kind="stable")[:_MOST_COLOURS]]
-    rest = ~np.isin(labels, shown)
-    if rest.any():
-        axes.scatter(
-            points[rest, 0],
-            points[rest, 1],
-            s=9,
-            color="lightgrey" if len(shown) else "C0",
-            label="other, or none",
-        )
-    for index, name in enumerate(shown):
-        axes.scatter(points[labels == name, 0], points[labels == name, 1], s=9, color=f"C{index}")
-    if len(shown):
-        # Given outright, and with `$` escaped, since Matplotlib would read `_x` as hidden and `$x$` as mathematics.
-        texts = ["other, or none"] * int(rest.any()) + [name[:40].replace("$", r"\$") for name in shown]
-        figure.legend(axes.collections, texts, loc="outside right center", frameon=False, markerscale=2)
+def scatter(nodes: NodeMap) -> Figure:
+    """The map as a still picture: by label if there are any, and otherwise in its first colours."""
+    title = f"t-SNE of {len(nodes.points):,} nodes; KL divergence {nodes.divergence:.2f}"
+    figure, axes = _blank(title, "", "", (9, 6))
+    groups = coloured(nodes.groups.get("label") or next(iter(nodes.groups.values())))
+    for group in groups:
+        x, y = nodes.points[group.members].T
+        axes.scatter(x, y, s=9, color=group.colour, zorder=1 + group.named)
+    # Given outright, since Matplotlib would read `_x` as hidden.
+    texts = [_plain(group.name) for group in groups]
+    figure.legend(axes.collections, texts, loc="outside right center", frameon=False, markerscale=2)
     axes.set_axis_off()
     return figure
+
+
+def _plain(text: str) -> str:
+    """Matplotlib would read `$x$` as mathematics."""
+    return text[:40].replace("$", r"\$")
 
 
 def _blank(title: str, across: str, up: str, size: tuple[float, float] = (5, 3.6)) -> tuple[Figure, Axes]:

@@ -1,158 +1,93 @@
 """One self-contained HTML page about a run folder."""
 
-import base64
-from collections.abc import Iterable
 from dataclasses import dataclass
 from html import escape
-from typing import Any
+from typing import TYPE_CHECKING
 
 from matplotlib.figure import Figure
 
-from sparkwalk.engine.progress import StageReport
 from sparkwalk.engine.run import Run
 from sparkwalk.errors import InputError
-from sparkwalk.evaluate.comparison import Comparison
-from sparkwalk.evaluate.results import Evaluation, kept_results
-from sparkwalk.evaluate.subject import compared_with_published, in_words
-from sparkwalk.evaluate.tables import comparison_table, score_table
+from sparkwalk.evaluate.results import kept_results
 from sparkwalk.features.labels import match_labels
-from sparkwalk.reporting import charts
-from sparkwalk.reporting.projection import project
-from sparkwalk.reporting.summary import summarise
-from sparkwalk.settings import SETTINGS
+from sparkwalk.reporting import sections
+from sparkwalk.reporting.accounts import Account, same_input
+from sparkwalk.reporting.changes import changes, earlier_graph, gates_passed, has_newer_edges
+from sparkwalk.reporting.map_frame import asset
+from sparkwalk.reporting.node_map import NodeMap, map_nodes
+from sparkwalk.reporting.verdict import Score, Verdict, judge
 from sparkwalk.store.copies import LabelCopy
 from sparkwalk.store.published import publication
 
-_MOST_RESULTS = 12
-_CHARTS = {"links": charts.roc, "classes": charts.f1, "ranking": charts.ranking}
-_STYLE = """
-.sparkwalk { font: 15px/1.5 system-ui, sans-serif; color: #222; background: #fff; max-width: 66em;
-  margin: auto; padding: 1em }
-.sparkwalk h2 { border-bottom: 1px solid #ddd; margin-top: 1.6em }
-.sparkwalk table { border-collapse: collapse; font-variant-numeric: tabular-nums }
-.sparkwalk td, .sparkwalk th { text-align: left; vertical-align: top; padding: .15em 1.2em .15em 0 }
-.sparkwalk td:not(:last-child) { white-space: nowrap }
-.sparkwalk img { max-width: 100%; margin-top: 1em }
-.sparkwalk .row { display: flex; flex-wrap: wrap; gap: 2em; align-items: center }
-"""
+if TYPE_CHECKING:
+    import pandas as pd
+
+MOST_INLINE_BYTES = 9_000_000
+"""Databricks cuts a cell's output at 10 MB."""
+_HEAD = (
+    '<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">'
+    '<link rel="icon" href="data:,">'
+)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Report:
-    """A notebook shows it inline."""
+    """It prints as its verdict, and a notebook shows it inline."""
 
     path: str
     html: str
+    """The page, to set into another, as by Databricks' `displayHTML`."""
     figures: dict[str, Figure]
+    """The charts, by name."""
+    verdict: Verdict
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """The verdict's table: a row for each test of the model, beside its best plain baseline."""
+        import pandas as pd
+
+        numbers = dict.fromkeys(["score", "spread", "baseline_score", "earlier_score"], float)
+        return pd.DataFrame(self.verdict.scores, columns=Score._fields).astype(numbers)
+
+    def __repr__(self) -> str:
+        return "\n".join([self.verdict.headline, *self.verdict.alarms, *self.verdict.sentences, self.path])
 
     def _repr_html_(self) -> str:
         return self.html
 
 
 def write_report(run: Run, label_rows: LabelCopy | None) -> Report:
-    """Without `label_rows`, the picture takes the labels of the newest evaluation that had any."""
-    model, results = publication(run.folder), kept_results(run.folder)[:_MOST_RESULTS]
+    """Without `label_rows`, the map takes the labels of the newest evaluation that had any."""
+    model, results, out = publication(run.folder), kept_results(run.folder), run.folder.location
     if not model and not results:
-        raise InputError(f"{run.folder.location} has nothing to report. Run `embed` or `evaluate` first.")
-    figures: dict[str, Figure] = {}
+        raise InputError(f"{out} has nothing to report. Run `embed` or `evaluate` first.")
+    subject = model or next((own for own in results if own["kind"] != "comparison"), results[0])
+    earlier = earlier_graph(run, model) if model else {}
+    verdict, grounds = judge(str(out), model, results, earlier, bool(model and has_newer_edges(run, model)))
+    nodes = _map(run, model, results, label_rows) if model else None
 
-    def chart(name: str, figure: Figure) -> str:
-        figures[name] = figure
-        image = base64.b64encode(charts.as_png(figure)).decode()
-        width = round(figure.get_figwidth() * 96)
-        return f'<img alt="{escape(name)}" width="{width}" src="data:image/png;base64,{image}">'
-
-    subject = model or results[0]
-    reports = [StageReport(**report) for report in subject["reports"]]
-    seconds = {
-        report.stage: sum(other.first_seconds for other in reports if other.stage == report.stage)
-        for report in reports
-    }
-    losses = [report.facts["loss"] for report in reports if report.stage == "train"][-1]
-    space = f"; space {model['space']}" if model else ""
-    body = [
-        f"<h1>{escape(run.folder.location.name)}</h1><p>{escape(_title(subject) + space)}</p>",
-        f"<h2>{'The published model' if model else 'The newest evaluation'}</h2>",
-        _table((stage, words) for stage, _, words in summarise(reports) if words),
-        _row(chart("stage times", charts.stage_times(seconds)), chart("loss", charts.loss(losses))),
-    ]
-
-    if model:
-        vectors = run.published()
-        keys = [
-            result["data"]["labels"]
-            for result in results
-            if result["kind"] == "classes" and _edges(result) == _edges(model)
-        ]
-        label_rows = label_rows or (run.find(LabelCopy, keys[0]) if keys else None)
-        labels = match_labels(run, vectors.graph, label_rows) if label_rows else None
-        with run.step("t-SNE"):
-            if projection := project(run.engine, vectors, labels):
-                body += ["<h2>The vectors</h2>", chart("t-SNE", charts.scatter(projection))]
-
-    for number, result in enumerate(results, 1):
-        if result["kind"] == "comparison":
-            comparison = Comparison({name: Evaluation.of(own) for name, own in result["results"].items()})
-            header, *rows = comparison_table(comparison)
-            picture = chart(f"comparison {number}", charts.differences(comparison.lines()))
-            body += [f"<h2>Comparison</h2><p>{escape(_title(result))}</p>", picture, _table(rows, header)]
-            continue
-        kind, repeats = result["kind"], len(result["repeats"])
-        standing = in_words(compared_with_published(result["data"], result, model or {}))
-        note = f"{repeats} repeat{'s' * (repeats > 1)}. {escape(standing)}"
-        header, *rows = score_table(Evaluation.of(result))
-        verdict = Evaluation.of(result).verdict
-        body += [
-            f"<h2>Evaluation: {kind}</h2><p>{escape(_title(result))}; {note}</p>",
-            f"<p><strong>{escape(verdict)}</strong></p>" if verdict else "",
-            *(f"<p>{escape(words)}</p>" for words in Evaluation.of(result).notes),
-            _row(chart(f"{kind} {number}", _CHARTS[kind](result)), _table(rows, header)),
-        ]
-    settings = (
-        (section, ", ".join(f"{key} = {value}" for key, value in own.items() if value is not None))
-        for section, own in subject["settings"].items()
-    )
-    body += ["<h2>Settings</h2>", _table(row for row in settings if row[1])]
-
-    html = f'<style>{_STYLE}</style><div class="sparkwalk">{"".join(body)}</div>'
-    head = '<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">'
-    file = run.folder.location / "report.html"
+    file, figures = out / "report.html", dict[str, Figure]()
     with run.step("report") as facts:
-        file.write_bytes(
-            f"{head}<title>{escape(run.folder.location.name)}: sparkwalk</title>{html}</html>".encode()
+        opening = sections.heading(out.name, subject) + sections.verdict(
+            verdict, gates_passed(model) if model else []
         )
+        if model:
+            opening += sections.since_last_night(changes(model, earlier, verdict.scores))
+        training = sections.training(subject, figures)
+        live, still = sections.the_map(nodes, str(file), figures) if nodes else ("", "")
+        closing = sections.evaluations(results, grounds, model, figures) + training
+        whole, light = (
+            f'<style>{asset("page.css")}</style><div class="sparkwalk">{opening}{middle}{closing}</div>'
+            for middle in (live, still)
+        )
+        file.write_bytes(f"{_HEAD}<title>{escape(out.name)}: sparkwalk</title>{whole}</html>".encode())
         facts["path"] = str(file)
-    return Report(str(file), html, figures)
+    return Report(str(file), whole if len(whole.encode()) <= MOST_INLINE_BYTES else light, figures, verdict)
 
 
-def _title(record: dict[str, Any]) -> str:
-    """The model, and whatever differs from the defaults."""
-    values = {
-        f"{section}.{key}": value for section, own in record["settings"].items() for key, value in own.items()
-    }
-    model = values.pop("train.model")
-    if all(report["stage"] != "walk" for report in record["reports"]):
-        del values["walk.kind"]
-    changed = [
-        f"{setting.argument} {values[key]}"
-        for key, setting in SETTINGS.items()
-        if key in values
-        and not key.endswith("path")
-        and values[key] != (list(setting.default) if isinstance(setting.default, tuple) else setting.default)
-    ]
-    return ", ".join([model, *changed])
-
-
-def _edges(record: dict[str, Any]) -> str:
-    return str(next(report["facts"]["content"] for report in record["reports"] if report["stage"] == "read"))
-
-
-def _row(*parts: str) -> str:
-    return f'<div class="row">{"".join(parts)}</div>'
-
-
-def _table(rows: Iterable[Iterable[str]], header: Iterable[str] = ()) -> str:
-    def line(cells: Iterable[str], tag: str) -> str:
-        return f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in cells)}</tr>"
-
-    return f"<table>{line(header, 'th')}{''.join(line(row, 'td') for row in rows)}</table>"
+def _map(run: Run, model: Account, results: list[Account], label_rows: LabelCopy | None) -> NodeMap | None:
+    vectors = run.published()
+    keys = [own["data"]["labels"] for own in results if own["kind"] == "classes" and same_input(own, model)]
+    label_rows = label_rows or (run.find(LabelCopy, keys[0]) if keys else None)
+    labels = match_labels(run, vectors.graph, label_rows) if label_rows else None
+    with run.step("map"):
+        return map_nodes(run.engine, vectors, labels)

@@ -1,6 +1,6 @@
 """A t-SNE of a bounded sample of the vectors."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.manifold import TSNE
@@ -10,44 +10,52 @@ from sparkwalk.kernels.random import shuffled_all, stream
 from sparkwalk.store.labels import Labels
 from sparkwalk.store.vectors import Vectors
 
-SAMPLE = 2000
+_STEPS = "max_iter" if "max_iter" in TSNE().get_params() else "n_iter"  # renamed in scikit-learn 1.5
+QUICK = {_STEPS: 400, "angle": 0.8}
+"""Communities part early. The later steps only spread each one out."""
 
 
 class Projection(NamedTuple):
     points: np.ndarray
     labels: list[str]
-    """Each node's first top-level label, or nothing; in a typed graph, after its type."""
+    """Each node's first top-level label, or nothing."""
     divergence: float
 
 
-def project(engine: Engine, vectors: Vectors, labels: Labels | None, size: int = SAMPLE) -> Projection | None:
-    """None if there are too few different vectors to draw."""
+def project(engine: Engine, vectors: Vectors, labels: Labels | None, size: int) -> Projection | None:
+    """The picture as papers draw it: of a uniform sample, by Euclidean distance, and run to the end."""
 
     def task(_: int) -> Projection | None:
-        graph = vectors.graph
-        rows, shards = np.divmod(
-            shuffled_all(stream(0, "t-SNE"), np.arange(min(size, graph.nodes)), graph.nodes), graph.shards
-        )
-        found, matrices = [], []
-        for shard in np.unique(shards):
-            matrix, trained = vectors.read(shard)
-            chosen = rows[shards == shard][trained[rows[shards == shard]]]
-            found.append(chosen * graph.shards + shard)
-            matrices.append(matrix[chosen])
-        nodes, matrix = np.concatenate(found), np.concatenate(matrices)
-        if len(np.unique(matrix, axis=0)) < 5 or matrix.shape[1] < 2:
-            return None
-        model = TSNE(perplexity=min(30, (len(nodes) - 1) / 3), random_state=0)
-        names = _names(nodes, labels)
-        if graph.ids.named:
-            types = graph.by_node(graph.types_of)[nodes]
-            names = [": ".join(filter(None, (graph.ids.types[own], name))) for own, name in zip(types, names)]
-        return Projection(model.fit_transform(matrix), names, float(model.kl_divergence_))
+        nodes, matrix = sample_vectors(vectors, size)
+        return t_sne(matrix, label_names(nodes, labels))
 
     return engine.map(task, [0])[0]
 
 
-def _names(nodes: np.ndarray, labels: Labels | None) -> list[str]:
+def sample_vectors(vectors: Vectors, size: int, hubs: int = 0) -> tuple[np.ndarray, np.ndarray]:
+    """The numbers and vectors of the trained among `size` nodes: the `hubs` best connected, and others at random."""
+    graph = vectors.graph
+    size, hubs = min(size, graph.nodes), min(hubs, graph.nodes - 1)
+    others = shuffled_all(stream(0, "t-SNE"), np.arange(size - hubs), graph.nodes - hubs)
+    rows, shards = np.divmod(np.concatenate([np.arange(hubs), hubs + others]), graph.shards)
+    found, matrices = [], []
+    for shard in np.unique(shards):
+        matrix, trained = vectors.read(shard)
+        chosen = rows[shards == shard][trained[rows[shards == shard]]]
+        found.append(chosen * graph.shards + shard)
+        matrices.append(matrix[chosen])
+    return np.concatenate(found), np.concatenate(matrices)
+
+
+def t_sne(matrix: np.ndarray, labels: list[str], **options: Any) -> Projection | None:
+    """None if there are too few different vectors to draw."""
+    if len(np.unique(matrix, axis=0)) < 5 or matrix.shape[1] < 2:
+        return None
+    model = TSNE(perplexity=min(30, (len(matrix) - 1) / 3), random_state=0, **options)
+    return Projection(model.fit_transform(matrix), labels, float(model.kl_divergence_))
+
+
+def label_names(nodes: np.ndarray, labels: Labels | None) -> list[str]:
     if labels is None:
         return [""] * len(nodes)
     labelled, marks = labels.read()
