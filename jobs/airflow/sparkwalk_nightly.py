@@ -9,12 +9,39 @@ Airflow needs an environment of its own, so this file does not import sparkwalk.
     sparkwalk_latest    which it writes itself: the folder of the last run that published
 """
 
+import os
 import re
+import subprocess
 from datetime import datetime, timedelta, timezone
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from airflow.providers.apache.spark.operators.spark_submit import SparkSubmitOperator
-from airflow.sdk import DAG, Param, Variable, chain, task
+from airflow.sdk import DAG, Connection, Param, Variable, chain, task
+
+
+class Submit(SparkSubmitOperator):
+    """In client mode the driver starts here, where Spark unpacks no archive for it."""
+
+    conf: dict[str, str]
+
+    def execute(self, context: Any) -> None:
+        archive = self.conf.get("spark.archives", "").rpartition("#")[0].removeprefix("file://")
+        if not archive or Connection.get("spark_default").extra_dejson.get("deploy-mode") == "cluster":
+            return super().execute(context)
+        with TemporaryDirectory() as folder:
+            if not (python := os.environ.get("PYSPARK_DRIVER_PYTHON")):
+                if not os.path.isfile(archive):
+                    raise ValueError(
+                        f"The driver runs here, and {archive} is no file here. Set PYSPARK_DRIVER_PYTHON to a Python "
+                        "that has sparkwalk, or give the connection the deploy mode `cluster`."
+                    )
+                subprocess.run(["tar", "-xf", archive, "-C", folder], check=True)
+                python = f"{folder}/bin/python"
+            # Spark would take the executors' spark.pyspark.python before PYSPARK_DRIVER_PYTHON.
+            self.conf = self.conf | {"spark.pyspark.driver.python": python}
+            return super().execute(context)
+
 
 with DAG(
     "sparkwalk_nightly",
@@ -72,8 +99,8 @@ with DAG(
 
     commands = prepare()
 
-    def submit(name: str, job: str, arguments: str = "next", **options: Any) -> SparkSubmitOperator:
-        return SparkSubmitOperator(
+    def submit(name: str, job: str, arguments: str = "next", **options: Any) -> Submit:
+        return Submit(
             task_id=name,
             name=f"sparkwalk-{name}",
             application=f"{{{{ var.value.sparkwalk_jobs }}}}/{job}.py",
