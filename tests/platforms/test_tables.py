@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import entry_points
 
 import pytest
+from databricks.sdk.service.jobs import JobSettings
 
 import sparkwalk
 from graphs import QUICK
@@ -56,9 +57,15 @@ def test_a_table_keeps_its_format_and_one_of_other_data_is_refused(spark, commun
     )
 
 
+@pytest.mark.parametrize("name", ["databricks-job.json", "databricks-serverless-job.json"])
+def test_the_databricks_jobs_have_only_what_its_sdk_knows(name):
+    text = (ROOT / "conf" / name).read_text()
+    assert JobSettings.from_dict(json.loads(text)).as_dict() == json.loads(text)
+    assert f"sparkwalk-{sparkwalk.__version__}-" in text
+
+
 def test_the_databricks_job_calls_the_wheels_entry_point(spark, communities, out, monkeypatch):
     (task,) = json.loads((ROOT / "conf" / "databricks-job.json").read_text())["tasks"]
-    assert f"sparkwalk-{sparkwalk.__version__}-" in task["libraries"][0]["whl"]
     spark.read.csv(str(communities[0]), "src long, dst long").write.saveAsTable("job_edges")
     here = {"main.graph.edges": "job_edges", "main.graph.embeddings": "job_vectors", "0.7": "0.6"}
     here["/Volumes/main/graph/runs/nightly"] = str(out)

@@ -1,13 +1,15 @@
 """Keep BLAS and OpenMP on one thread while tasks run: they must not take other tasks' cores, nor sum in an order
 that depends on them."""
 
+import ctypes
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 
-from threadpoolctl import ThreadpoolController
+import psutil
+import threadpoolctl
 
 _lock = threading.Lock()
 _limits = ExitStack()
@@ -20,9 +22,10 @@ def one_thread() -> Iterator[None]:
     global _users
     with _lock:
         _users += 1
-        libraries = _libraries(len(sys.modules))
-        if any(library.num_threads > 1 for library in libraries.lib_controllers):
-            _limits.enter_context(libraries.limit(limits=1))
+        for get_threads, set_threads in _pools(len(sys.modules)):
+            if (threads := get_threads()) > 1:
+                set_threads(1)
+                _limits.callback(set_threads, threads)
     try:
         yield
     finally:
@@ -33,6 +36,16 @@ def one_thread() -> Iterator[None]:
 
 
 @lru_cache(1)
-def _libraries(modules: int) -> ThreadpoolController:
+def _pools(modules: int) -> list[tuple[Callable[[], int], Callable[[int], object]]]:
     """The search takes milliseconds, and can find something new only after an import."""
-    return ThreadpoolController()
+    if hasattr(threadpoolctl, "ThreadpoolController"):
+        found = threadpoolctl.ThreadpoolController().lib_controllers
+        return [(library.get_num_threads, library.set_num_threads) for library in found]
+    # Databricks 15.4 and 16.4 have threadpoolctl 2, which fails on their own NumPy's OpenBLAS.
+    loaded = [ctypes.CDLL(own.path) for own in psutil.Process().memory_maps() if "/libopenblas" in own.path]
+    return [
+        (library[f"openblas_get_num_threads{suffix}"], library[f"openblas_set_num_threads{suffix}"])
+        for library in loaded
+        for suffix in ("", "64_")
+        if hasattr(library, f"openblas_set_num_threads{suffix}")
+    ]

@@ -120,7 +120,7 @@ def _has_null_word(ids: pa.Array) -> bool:
     some = (
         ids if len(ids) <= _SAMPLED else ids.take(np.random.default_rng(0).integers(len(ids), size=_SAMPLED))
     )
-    return bool(pc.is_in(some, pa.array(NULL_WORDS)).true_count)
+    return bool(pc.any(pc.is_in(some, pa.array(NULL_WORDS))).as_py())
 
 
 def refuse_null_hub(found: list[Evidence], table: str) -> None:

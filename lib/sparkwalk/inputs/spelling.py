@@ -37,7 +37,7 @@ class Spelling:
             return longs if self.all_longs else None
         self.all_longs = False
         for form, pattern in (_FORMS | {"other": ""}).items():
-            if (matched := pc.match_substring_regex(ids, pattern)).true_count:
+            if pc.any(matched := pc.match_substring_regex(ids, pattern)).as_py():
                 self.examples.setdefault(form, ids.filter(matched)[0].as_py())
                 ids = ids.filter(pc.invert(matched))
         return None

@@ -23,6 +23,7 @@ VECTOR = pa.list_(pa.float32())
 FLOATS_PER_GROUP = 2**23
 
 _FLAT = "rows_of_"
+_PAGE_CHECKSUMS = int(pa.__version__.partition(".")[0]) >= 15  # Databricks 15.4 has 14
 _BAD_BYTES = (OSError, EOFError, ValueError, BadZipFile)
 
 
@@ -35,17 +36,19 @@ def write_part(folder: Location, stem: str, groups: Iterable[Columns], compress:
     with (
         (folder / name).create() as stream,
         pq.ParquetWriter(
-            stream,
-            first.schema,
-            compression="snappy" if compress else "none",
-            use_dictionary=False,
-            write_statistics=False,
-            write_page_checksum=True,
+            stream, first.schema, use_dictionary=False, write_statistics=False, **_page_options(compress)
         ) as writer,
     ):
         for table in chain([first], tables):
             writer.write_table(table, row_group_size=max(1, len(table)))
     return name
+
+
+def _page_options(compress: bool) -> dict[str, Any]:
+    """Each page gets a CRC-32. Where PyArrow cannot write Parquet's own, gzip's serves, though slowly."""
+    if _PAGE_CHECKSUMS:
+        return {"compression": "snappy" if compress else "none", "write_page_checksum": True}
+    return {"compression": "gzip"}
 
 
 @contextmanager
@@ -55,7 +58,7 @@ def open_part(file: Location) -> Iterator[pq.ParquetFile]:
 
 
 def _parquet(stream: pa.NativeFile) -> pq.ParquetFile:
-    return pq.ParquetFile(stream, page_checksum_verification=True)
+    return pq.ParquetFile(stream, **{"page_checksum_verification": True} if _PAGE_CHECKSUMS else {})
 
 
 @contextmanager

@@ -58,8 +58,10 @@ def connect(meeting: Meeting) -> Iterator[Transport]:
     listener = socket.create_server((meeting.address, 0)) if first else None
     hosts, port = meeting.introduce(listener.getsockname()[1] if listener else None)
     size = len(hosts)
+    # Before PyTorch 2.8, only the store that does without libuv takes a given socket.
+    handle = listener.detach() if listener else None
     store = distributed.TCPStore(
-        hosts[0], port, size, first, timeout, master_listen_fd=listener.detach() if listener else None
+        hosts[0], port, size, first, timeout, master_listen_fd=handle, use_libuv=False
     )
     os.environ["GLOO_SOCKET_IFNAME"] = meeting.interface
     distributed.init_process_group("gloo", store=store, rank=meeting.rank, world_size=size, timeout=timeout)
