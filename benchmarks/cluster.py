@@ -7,6 +7,7 @@ memory cap, need root. The cap needs version 1 of the memory cgroup.
 """
 
 import argparse
+import json
 import re
 import shlex
 import signal
@@ -32,6 +33,11 @@ def free_port() -> int:
         return int(server.getsockname()[1])
 
 
+def own_memory_group() -> Path:
+    (own,) = re.findall(r":memory:(.*)", Path("/proc/self/cgroup").read_text())
+    return Path(f"/sys/fs/cgroup/memory{own}")
+
+
 def await_log(log: Path, text: str, process: "subprocess.Popen[bytes]") -> None:
     deadline = time.monotonic() + 180
     while text not in log.read_text(errors="replace"):
@@ -51,6 +57,10 @@ class Standalone:
     """GB for each worker, with its executor and their Python."""
     hidden: Path | None = None
     """A folder that each worker sees empty, as it would a disk of the driver's."""
+    secret: str | None = None
+    """With which Spark authenticates its own traffic."""
+    gpus: bool = False
+    """Whether worker N tells Spark that it has the GPU 2N."""
 
     def __enter__(self) -> "Standalone":
         self._name, self._port = f"sw{unique()[:6]}", free_port()
@@ -104,6 +114,7 @@ class Standalone:
             "spark.log.level": "ERROR",
             # On one machine, the optimising compiler of each JVM would take the others' cores.
             "spark.executor.extraJavaOptions": "-XX:TieredStopAtLevel=1",
+            **self._security,
         }
         options = [word for key, value in properties.items() for word in ("--conf", f"{key}={value}")]
         options += ["--master", self.url, "--driver-java-options", "-XX:TieredStopAtLevel=1"]
@@ -112,10 +123,22 @@ class Standalone:
     def executors(self) -> list[psutil.Process]:
         return [child for process in self.processes for child in psutil.Process(process.pid).children()]
 
+    @property
+    def _security(self) -> dict[str, str]:
+        return {"spark.authenticate": "true", "spark.authenticate.secret": self.secret} if self.secret else {}
+
     def _start(self, member: int, kind: str, *arguments: object) -> "subprocess.Popen[bytes]":
         scratch = self.folder / f"scratch-{member}"
         scratch.mkdir(exist_ok=True)
         java = ["java", "-Xmx256m", "-XX:TieredStopAtLevel=1", "-cp", SPARK / "jars" / "*"]
+        java += [f"-D{key}={value}" for key, value in self._security.items()]
+        if member and self.gpus:
+            gpu = {
+                "id": {"componentName": "spark.worker", "resourceName": "gpu"},
+                "addresses": [str(2 * member)],
+            }
+            (listing := self.folder / f"gpus-{member}.json").write_text(json.dumps([gpu]))
+            java += ["-Dspark.worker.resource.gpu.amount=1", f"-Dspark.worker.resourcesFile={listing}"]
         scala = next(SPARK.glob("jars/spark-core_*")).name.removeprefix("spark-core_").partition("-")[0]
         environment = [f"SPARK_LOCAL_DIRS={scratch}", f"SPARK_SCALA_VERSION={scala}"]
         main = [f"org.apache.spark.deploy.{kind}", "--host", self.address(member), "--webui-port", 0]
@@ -133,8 +156,7 @@ class Standalone:
         return process
 
     def _capped(self, member: int, gigabytes: float) -> Path:
-        (own,) = re.findall(r":memory:(.*)", Path("/proc/self/cgroup").read_text())
-        group = Path(f"/sys/fs/cgroup/memory{own}/{self._name}-{member}")
+        group = own_memory_group() / f"{self._name}-{member}"
         group.mkdir()
 
         def remove() -> None:

@@ -2,15 +2,41 @@
 
 import json
 import sys
+from dataclasses import asdict, replace
+from functools import cache
 
 import sparkwalk
+from sparkwalk.engine.machine import own_gpu
+from sparkwalk.engine.shape import Shape, choose_shape
+from sparkwalk.run.arguments import request
+
+
+@cache
+def run_in(out):
+    return request(None, out, timeout=1).run
+
+
+def cluster(out):
+    """As one run sees it, however often it is asked."""
+    run = run_in(out)
+    resources = run.resources()
+    workers = [
+        choose_shape(run.settings.cluster, own, 64, 1e12, 0).workers
+        for own in (resources, replace(resources, secured=False))
+    ]
+    shape = Shape(resources.executors, 1, 1, "torch", False, 60)
+    gpus = run.engine.launch(shape, run.folder.location / "signals", lambda _: own_gpu())
+    return asdict(resources) | {"workers": workers, "gpus": sorted(gpus)}
+
+
+def stages(function, *places, **options):
+    return {report.stage: report.facts for report in getattr(sparkwalk, function)(*places, **options).stages}
+
 
 for line in open(sys.argv[1]):  # noqa: SIM115
     function, places, options = json.loads(line)
     try:
-        answer = {
-            report.stage: report.facts for report in getattr(sparkwalk, function)(*places, **options).stages
-        }
+        answer = cluster(*places) if function == "cluster" else stages(function, *places, **options)
     except sparkwalk.SparkwalkError as error:
         answer = {"error": str(error)}
     print("answer", json.dumps(answer), flush=True)

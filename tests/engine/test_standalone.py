@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -20,7 +21,7 @@ SETTINGS = QUICK | {"shards": 8, "walk": "node2vec", "q": 2, "walk_length": 12, 
 @pytest.fixture(scope="module")
 def cluster(root, tmp_path_factory):
     folder, hidden = tmp_path_factory.mktemp("cluster"), tmp_path_factory.mktemp("hidden")
-    with Standalone(folder, namespaces=True, hidden=hidden) as cluster:
+    with Standalone(folder, namespaces=True, hidden=hidden, secret="for the test", gpus=True) as cluster:
         yield cluster
 
 
@@ -32,8 +33,10 @@ def submit(cluster):
         "speculation.multiplier=0",
         "speculation.quantile=0.1",
         "speculation.minTaskRuntime=0",
+        "speculation.efficiency.enabled=false",
     ]
-    options = [f"--conf=spark.{setting}" for setting in [*eager, "speculation.efficiency.enabled=false"]]
+    others = ["executor.resource.gpu.amount=1", "task.resource.gpu.amount=1", "default.parallelism=64"]
+    options = [f"--conf=spark.{setting}" for setting in [*eager, *others]]
     os.mkfifo(calls := cluster.folder / "calls")
     with (cluster.folder / "driver.log").open("w") as log:
         command = cluster.submit(*options, Path(__file__).with_name("driver.py"), calls)
@@ -96,6 +99,28 @@ def test_too_few_slots_are_an_error(submit, communities, out):
         "2 task slots"
         in submit("publish", communities[0], out, workers=3, timeout=1, **SETTINGS).result()["error"]
     )
+
+
+def test_a_run_sees_the_executors_as_they_come_with_their_cores_and_gpus(cluster, submit, out):
+    def seen(executors):
+        deadline = time.monotonic() + 120
+        while (found := submit("cluster", out / str(time.time()) if executors == 1 else late).result())[
+            "executors"
+        ] != executors:
+            assert time.monotonic() < deadline
+            time.sleep(0.5)
+        return found
+
+    late = out / "late"
+    cluster.processes[1].send_signal(signal.SIGSTOP)
+    kill_tree(cluster.executors()[1].pid)
+    seen(1)
+    assert submit("cluster", late).result()["executors"] == 1
+    cluster.processes[1].send_signal(signal.SIGCONT)
+    found = seen(2)
+    assert (found["slots"], found["executor_cores"], found["gpus"]) == (2, 1, [2, 4])
+    # Spark authenticates here, so even a huge graph gets a second worker only if it is asked for.
+    assert found["workers"] == [1, 2]
 
 
 def test_a_worker_that_is_lost_for_good_ends_in_an_error(cluster, submit, communities, out, reference):

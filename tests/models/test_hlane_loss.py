@@ -47,7 +47,7 @@ def test_the_sparse_loss_equals_the_literal_one(flat):
     tree, order = hlane.tree_of(np.arange(6), PARENTS)
     assert (tree, order.tolist()) == ([[0, 0], [0, 0, 1], [1]], [0, 4, 1, 2, 5, 3])
 
-    network = descent.prepare(lambda: hlane.Hlane(9, 3, 4, tree, HlaneSettings(flat=flat)), 0, 0)
+    network = descent.prepare(lambda: hlane.Hlane(9, 3, 4, tree, HlaneSettings(flat=flat)), 0)
     weights = {
         name: random.normal(size=value.shape).astype(np.float32) for name, value in network.named_parameters()
     }

@@ -23,7 +23,7 @@ def literal_loss(network, x, settings):
 
 def epoch_losses(x, settings, batch_size, epochs):
     """The network, and the sum of each epoch's batch losses over two workers, with no update between."""
-    network = descent.prepare(lambda: sdne.Sdne(NODES, 2, 3, settings), 0, 0)
+    network = descent.prepare(lambda: sdne.Sdne(NODES, 2, 3, settings), 0)
     plan = descent.Plan(NODES, batch_size, epochs, 0, 0)
 
     def loss(step, rank):

@@ -66,6 +66,10 @@ class Engine(ABC):
     def survey(self, settings: ClusterSettings, mark: Location | None) -> Resources:
         """`mark` is a file that every task must be able to see."""
 
+    def executors(self) -> int:
+        """How many are known to be there now."""
+        return 1
+
     @abstractmethod
     def working_on(self, what: str) -> AbstractContextManager[None]:
         """Around any use: gets the engine ready, and turns its own failures into sparkwalk's."""

@@ -1,13 +1,15 @@
 """What the machine that runs this process has to offer."""
 
 import ctypes
+import math
 import os
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 import psutil
 
@@ -17,32 +19,43 @@ LIBRARY_BYTES = 2**29
 _TRIM_THRESHOLD, _MMAP_MAX = -1, -4
 
 
-class Machine(NamedTuple):
-    scratch: str
-    """Differs from one executor to the next."""
-    memory: int
-    free_disk: int
-
-
-def this_machine() -> Machine:
-    return Machine(scratch_folder(), machine_memory(), shutil.disk_usage(scratch_folder()).free)
-
-
 def machine_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Within the quota of any container."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    quotas = [*_limits("", "cpu.max"), *_limits("cpu", "cpu.cfs_quota_us", "cpu.cfs_period_us")]
+    return min([cores, *(math.ceil(quota / period) for quota, period in quotas)])
 
 
 def machine_memory() -> int:
     """Bytes, within the limits of any container."""
-    limits, groups = [int(psutil.virtual_memory().total)], Path("/proc/self/cgroup")
+    limits = [*_limits("", "memory.max"), *_limits("memory", "memory.limit_in_bytes")]
+    return min([int(psutil.virtual_memory().total), *(limit for (limit,) in limits)])
+
+
+def own_gpu() -> int:
+    """Which of this machine's GPUs to use."""
+    if "pyspark" not in sys.modules:
+        return 0
+    from sparkwalk.engine.spark.allotment import task_gpu
+
+    return task_gpu()
+
+
+@cache
+def _limits(controller: str, *files: str) -> list[list[int]]:
+    """The numbers in those files, of each control group of this process that sets them. Version 2 has no controller."""
+    groups, found = Path("/proc/self/cgroup"), []
     for line in groups.read_text().splitlines() if groups.exists() else []:
         _, controllers, path = line.split(":", 2)
-        name = {"": "memory.max", "memory": "memory.limit_in_bytes"}.get(controllers)
-        for group in [Path(path), *Path(path).parents] if name else []:
-            file = Path(f"/sys/fs/cgroup/{controllers}/{group}/{name}")
-            if os.access(file, os.R_OK) and (limit := file.read_text().strip()).isdecimal():
-                limits.append(int(limit))
-    return min(limits)
+        for group in [Path(path), *Path(path).parents] if controller in controllers.split(",") else []:
+            with suppress(OSError, ValueError):  # absent, or `max`
+                texts = [Path(f"/sys/fs/cgroup/{controller}/{group}/{name}").read_text() for name in files]
+                found.append(list(map(int, " ".join(texts).split())))
+    return [numbers for numbers in found if min(numbers) > 0]
+
+
+def free_scratch() -> int:
+    return shutil.disk_usage(scratch_folder()).free
 
 
 def scratch_folder() -> str:

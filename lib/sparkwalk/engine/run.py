@@ -56,10 +56,12 @@ class Run:
         return self.engines.move_to_spark()
 
     def resources(self) -> Resources:
-        if self.engine.name not in self._surveys:
+        """Looked into again whenever more executors have come."""
+        engine = self.engine
+        if engine.name not in self._surveys or engine.executors() > self._surveys[engine.name].executors:
             mark = self.folder.location / MARK if self.folder.is_marked() else None
-            self._surveys[self.engine.name] = self.engine.survey(self.settings.cluster, mark)
-        return self._surveys[self.engine.name]
+            self._surveys[engine.name] = engine.survey(self.settings.cluster, mark)
+        return self._surveys[engine.name]
 
     def with_settings(self, settings: Settings) -> "Run":
         """The same folder, engine and reports."""

@@ -27,10 +27,21 @@ class Resources:
     machine_memory: float = math.inf
     stage_seconds: float = 1
     """What a stage takes however little it does."""
+    capped: bool = False
+    """Whether `memory` is each task's own, as on Databricks serverless."""
+    secured: bool = False
+    """Whether Spark authenticates or encrypts its own traffic. That between workers has neither."""
 
     @property
     def cores(self) -> int:
         return self.executors * self.executor_cores
+
+    def sharing(self, tasks: float = math.inf) -> float:
+        """How many of so many tasks draw on `memory` at once."""
+        return 1 if self.capped else min(tasks, self.executor_cores)
+
+    def workers_sharing(self, workers: int) -> int:
+        return 1 if self.capped else math.ceil(workers / self.executors)
 
 
 @dataclass(frozen=True)
@@ -56,7 +67,8 @@ def choose_shape(
     """`shared` bytes are divided among the workers. A shard is the unit of parallel work, and bounds their number."""
     installed = transports() if settings.workers or resources.executors > 1 else []
     wanted = max(1, int(pairs / _PAIRS_PER_WORKER), math.ceil(2 * shared / resources.memory))
-    suitable = min(resources.executors, wanted) if installed and resources.slots else 1
+    possible = min(resources.executors, resources.slots or 1) if installed and not resources.secured else 1
+    suitable = min(possible, wanted)
     workers = min(settings.workers or suitable, shards)
 
     available = resources.executor_cores // math.ceil(workers / resources.executors)

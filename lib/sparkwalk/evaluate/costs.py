@@ -80,7 +80,7 @@ def _links_cost(size: Size, width: int, resources: Resources) -> Cost:
     seconds = (
         size.nodes * _RENUMBER_SECONDS_PER_ROW + reading + fitting + size.edges * _BASELINE_SECONDS_PER_EDGE
     )
-    memory = 4 * width * (min(size.nodes, pairs) + pairs / 2) * min(tasks, resources.executor_cores)
+    memory = 4 * width * (min(size.nodes, pairs) + pairs / 2) * resources.sharing(tasks)
     return Cost("score", seconds, memory + 8 * size.nodes, 5 * pairs, "lower --dimensions")
 
 
@@ -100,9 +100,7 @@ def _ranking_cost(size: Size, width: int, settings: Settings, resources: Resourc
     seconds = (
         pairs * _RANK_SECONDS_PER_PAIR + reading
     ) / tasks + hidden * _RENUMBER_SECONDS_PER_ROW / resources.cores
-    memory = (min(20 * pairs / size.shards, _TASK_BYTES) + 20 * size.nodes) * min(
-        tasks, resources.executor_cores
-    )
+    memory = (min(20 * pairs / size.shards, _TASK_BYTES) + 20 * size.nodes) * resources.sharing(tasks)
     return Cost("score", seconds, memory, 10 * hidden, "give it more")
 
 
@@ -114,4 +112,4 @@ def _classes_cost(size: Size, width: int, labelled: int, settings: Settings, res
     reading = 4 * size.nodes * width * _READ_SECONDS_PER_BYTE
     seconds = (reading + sum(training) * width * _CLASS_SECONDS_PER_FEATURE) / tasks
     memory = 4 * width * (min(labelled, 2 * most) + max(training)) + 40 * labelled
-    return Cost("score", seconds, memory * min(tasks, resources.executor_cores), 0, "lower --dimensions")
+    return Cost("score", seconds, memory * resources.sharing(tasks), 0, "lower --dimensions")

@@ -137,7 +137,7 @@ def partition_whole(run: Run, edges: EdgeRows) -> Graph:
 
 
 def partition_cost(size: Size, resources: Resources) -> Cost:
-    memory = 200 * size.edges / size.shards * min(resources.executor_cores, size.shards)
+    memory = 200 * size.edges / size.shards * resources.sharing(size.shards)
     exchanges = 35 * size.edges * (size.edges > ROWS_PER_TASK)
     disk = 10 * size.edges + 24 * size.nodes + exchanges
     return Cost("partition", size.edges * _SECONDS_PER_EDGE / resources.cores, memory, disk, "raise --shards")

@@ -15,6 +15,7 @@ import numpy as np
 import torch
 from torch.optim.adam import adam
 
+from sparkwalk.engine.machine import own_gpu
 from sparkwalk.engine.transport import Transport
 from sparkwalk.kernels.random import shuffled_all, stream
 from sparkwalk.models.checkpoints import JointCheckpoints
@@ -68,7 +69,7 @@ def torch_threads(threads: int) -> Iterator[None]:
         torch.set_num_threads(before)
 
 
-def prepare(build: Callable[[], Any], seed: int, rank: int) -> Any:
+def prepare(build: Callable[[], Any], seed: int) -> Any:
     """The network, the same on every worker, on a GPU where there is one."""
     with _SEEDING, torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
@@ -77,7 +78,7 @@ def prepare(build: Callable[[], Any], seed: int, rank: int) -> Any:
         return network
     os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
     torch.use_deterministic_algorithms(True, warn_only=True)
-    return network.to(f"cuda:{rank % torch.cuda.device_count()}")
+    return network.to(f"cuda:{own_gpu() % torch.cuda.device_count()}")
 
 
 def tensors(network: Any, arrays: dict[str, Any]) -> dict[str, Any]:
@@ -165,7 +166,7 @@ def _step(
         squares,
         [],
         counts,
-        fused=True,
+        fused=loss.is_cuda or torch.__version__ >= "2.4",
         lr=rate,
         **options,
     )

@@ -1,6 +1,5 @@
 """What the stages of the PyTorch models share. PyTorch itself is imported only by the workers."""
 
-import math
 from collections.abc import Callable
 from dataclasses import asdict, replace
 from typing import Any
@@ -61,4 +60,4 @@ def descent_cost(
 ) -> Cost:
     """Of so many `operations` in all, where each worker has `held` bytes."""
     seconds = operations * _SECONDS_PER_OPERATION / min(shape.busy, resources.cores)
-    return Cost("train", seconds, held * math.ceil(shape.workers / resources.executors), disk, remedy)
+    return Cost("train", seconds, held * resources.workers_sharing(shape.workers), disk, remedy)

@@ -26,29 +26,49 @@ def grid_shape(size: Size, settings: Settings, resources: Resources) -> Shape:
 
 
 def grid_cost(size: Size, settings: Settings, resources: Resources) -> Cost:
-    shape, samples = grid_shape(size, settings, resources), settings.samples
+    shape = grid_shape(size, settings, resources)
     finishing = _averaging(size, settings, settings.train.smooth) + _writing(4, size, settings)
     seconds = (_work(size, settings) + finishing) / min(shape.busy, resources.cores)
 
     model = 2 * size.vector_bytes(settings)
-    visits = size.steps(settings) / settings.episodes_for(size.shards)
-    seats = settings.pairs_per_visit * settings.samples.draws / GROUP
-    windows = 4 + 8 * (1 + settings.pairs_per_visit) * (shape.workers > 1)
-    episode = 0 if samples.store else visits * (28 + windows + 4 * seats) / shape.workers
-    expanded = 8 * visits * settings.pairs_per_visit / shape.workers
-    pairs = 0 if samples.store else min(expanded, shape.threads * settings.cluster.pair_memory * 2**20)
+    episode, expanded = _episode_bytes(size, settings, shape)
+    pairs = min(expanded, shape.threads * pair_bytes(size, settings, resources))
     # Smoothing comes after the last episode. It holds the worker's edges, and half a matrix.
     smoothing = (16 * size.edges + model / 4) / shape.workers * (settings.train.smooth > 0)
-    memory = math.ceil(shape.workers / resources.executors) * (
+    memory = resources.workers_sharing(shape.workers) * (
         model / shape.workers + max(episode + pairs, smoothing) + 32 * size.nodes
     )
     remedy = max(
         (model / shape.workers, "raise --workers, each on an executor of its own, or lower --dimensions"),
         (episode, "raise --episodes"),
-        (pairs, "lower --pair-memory"),
     )[1]
     checkpoints = min(3, seconds // max(1, settings.cluster.checkpoint_interval))
     return Cost("train", seconds, memory, model * (1.5 + checkpoints) + _start_bytes(size, settings), remedy)
+
+
+def pair_bytes(size: Size, settings: Settings, resources: Resources) -> int:
+    """Of expanded pairs, for each thread: as many as the setting allows, and half of what training leaves free."""
+    shape = grid_shape(size, settings, resources)
+    held = (
+        2 * size.vector_bytes(settings) / shape.workers
+        + _episode_bytes(size, settings, shape)[0]
+        + 32 * size.nodes
+    )
+    free = resources.memory / resources.workers_sharing(shape.workers) - held
+    return int(min(settings.cluster.pair_memory * 2**20, max(2**20, free / 2 / shape.threads)))
+
+
+def _episode_bytes(size: Size, settings: Settings, shape: Shape) -> tuple[float, float]:
+    """What a worker holds of an episode, and what all its pairs would take."""
+    visits = (
+        size.steps(settings)
+        / settings.episodes_for(size.shards)
+        / shape.workers
+        * (not settings.samples.store)
+    )
+    seats = settings.pairs_per_visit * settings.samples.draws / GROUP
+    windows = 4 + 8 * (1 + settings.pairs_per_visit) * (shape.workers > 1)
+    return visits * (28 + windows + 4 * seats), 8 * visits * settings.pairs_per_visit
 
 
 def start_cost(size: Size, settings: Settings, resources: Resources) -> Cost:
@@ -59,7 +79,7 @@ def start_cost(size: Size, settings: Settings, resources: Resources) -> Cost:
     return Cost(
         "start",
         work / min(shape.busy, resources.cores),
-        math.ceil(shape.workers / resources.executors) * held,
+        resources.workers_sharing(shape.workers) * held,
         _start_bytes(size, settings),
         "raise --workers, each on an executor of its own, or lower --dimensions",
     )

@@ -11,7 +11,7 @@ from sparkwalk.engine.run import Run
 from sparkwalk.engine.team import Team
 from sparkwalk.models import refresh
 from sparkwalk.models.grid import Parameters, has_failed, train_grid
-from sparkwalk.models.grid_costs import grid_shape
+from sparkwalk.models.grid_costs import grid_shape, pair_bytes
 from sparkwalk.models.model import Materials
 from sparkwalk.models.skipgram.maths import schedule_for
 from sparkwalk.models.workers import Worker, joined_files, train_on_workers
@@ -61,6 +61,7 @@ def train_on_grid(
 ) -> tuple[Trained, list[R]]:
     """Each worker trains what `begin` gives for its shards, and stores that. `finish` may then overwrite it."""
     sets, warm, graph, settings = materials.samples, materials.warm, materials.graph, run.settings
+    expanded = pair_bytes(Size.of(graph), settings, run.resources())
     assert sets
 
     def work(worker: Worker) -> tuple[tuple[Files, R] | None, list[float]]:
@@ -69,7 +70,7 @@ def train_on_grid(
         schedule = schedule_for(sets.visits.read_counts(), sets.episodes, settings)
         if warm:
             schedule = refresh.schedule(schedule, warm.is_new(), warm.new_share)
-        losses = train_grid(parameters, sets.open(), schedule, *worker)
+        losses = train_grid(parameters, sets.open(expanded), schedule, *worker)
         if has_failed(parameters, [] if warm else losses, team.transport):
             return None, [np.nan]
 

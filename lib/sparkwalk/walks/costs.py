@@ -25,7 +25,7 @@ def walk_parts(size: Size, settings: WalkSettings, resources: Resources) -> int:
     fits = tables < min(resources.memory / 2, resources.scratch * 0.8)
     if settings.route == "replicated" or (fits and not settings.route):
         return 0
-    budget = min(PART_BYTES, resources.memory / resources.executor_cores / 8)
+    budget = min(PART_BYTES, resources.memory / resources.sharing() / 8)
     return int(min(size.shards, 2 ** max(1, math.ceil(math.log2(tables / budget)))))
 
 
@@ -35,7 +35,7 @@ def walk_cost(size: Size, settings: Settings, resources: Resources) -> Cost:
     if parts := walk_parts(size, walk, resources):
         waiting = walk.length * _STAGES_PER_EXCHANGE * resources.stage_seconds
         seconds = tries * (steps * _PER_EXCHANGED_STEP / resources.cores + waiting)
-        memory = min(resources.executor_cores, parts) * (2 * tables / parts + 8 * size.nodes)
+        memory = resources.sharing(parts) * (2 * tables / parts + 8 * size.nodes)
         return Cost(
             "walk", seconds, memory, 12 * steps + tables, "raise --shards, or give each executor fewer cores"
         )
@@ -46,7 +46,7 @@ def walk_cost(size: Size, settings: Settings, resources: Resources) -> Cost:
 def sample_cost(size: Size, settings: Settings, resources: Resources) -> Cost:
     stored = size.positives(settings) * (1 + settings.samples.draws / GROUP) * settings.samples.store
     seconds = (size.steps(settings) * _PER_STEP / 4 + stored * _PER_STORED_PAIR) / resources.cores
-    memory = 8 * size.nodes * resources.executor_cores
+    memory = 8 * size.nodes * resources.sharing()
     return Cost("sample", seconds, memory, 12 * size.nodes + 5 * stored, "give each executor fewer cores")
 
 

@@ -62,7 +62,7 @@ class SampleSets:
         shards = pieces(self.graph.shards, self.positives / self.episodes, pairs)
         return list(product(pieces(self.episodes, self.positives, pairs), shards))
 
-    def open(self) -> Samples:
+    def open(self, pair_bytes: int | None = None) -> Samples:
         """Call in a task: it loads a few bytes for each node."""
         if self.stored:
             return Explicit(self.stored)
@@ -74,7 +74,7 @@ class SampleSets:
             self.settings.samples,
             self.self_pairs,
             self.settings.run.seed,
-            self.settings.cluster.pair_memory * 2**20,
+            pair_bytes or self.settings.cluster.pair_memory * 2**20,
         )
 
 

@@ -2,9 +2,10 @@
 
 import socket
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager
+from contextlib import ExitStack, contextmanager
 from typing import TypeVar
 
+import numpy as np
 import psutil
 import pyarrow as pa
 from pyspark import BarrierTaskContext
@@ -13,7 +14,7 @@ from pyspark.sql import SparkSession
 from sparkwalk.engine.blas import one_thread
 from sparkwalk.engine.shape import Shape
 from sparkwalk.engine.spark.failures import carried, supervised
-from sparkwalk.engine.spark.meeting import Meeting
+from sparkwalk.engine.spark.meeting import Meeting, sealed_afterwards
 from sparkwalk.engine.spark.signals import Signals
 from sparkwalk.engine.spark.tasks import RESULT, numbered, pack, unpack
 from sparkwalk.engine.transport import Transport
@@ -52,13 +53,19 @@ def launch(spark: SparkSession, shape: Shape, scratch: Location, work: Callable[
         return unpack(supervised(spark, stage.collect, signals.check, 0.5 if scratch.can_rename else 5))
 
 
-def _connect(transport: str | None, meeting: Meeting) -> AbstractContextManager[Transport]:
+@contextmanager
+def _connect(kind: str | None, meeting: Meeting) -> Iterator[Transport]:
     # Both import PyTorch, which a single worker does without.
-    if transport == "horovod":
+    if kind == "horovod":
         from sparkwalk.engine.spark.horovod import connect
     else:
         from sparkwalk.engine.spark.torch import connect
-    return connect(meeting)
+    with ExitStack() as stack:
+        with sealed_afterwards():
+            transport = stack.enter_context(connect(meeting))
+            # Each rank hears from every other, so that no connection is still to be made.
+            transport.exchange(np.zeros(transport.size, np.int32), np.ones(transport.size, np.int64))
+        yield transport
 
 
 def _interface(address: str) -> str:

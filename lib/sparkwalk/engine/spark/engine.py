@@ -19,7 +19,7 @@ from sparkwalk.engine.spark.barrier import launch
 from sparkwalk.engine.spark.failures import carried, explained
 from sparkwalk.engine.spark.replicas import replica
 from sparkwalk.engine.spark.session import find_session
-from sparkwalk.engine.spark.survey import survey
+from sparkwalk.engine.spark.survey import executor_cores, survey
 from sparkwalk.engine.spark.tasks import map_partitions, numbered, run_tasks
 from sparkwalk.engine.transport import Alone, Transport
 from sparkwalk.settings import ClusterSettings
@@ -73,6 +73,9 @@ class SparkEngine(Engine):
 
     def survey(self, settings: ClusterSettings, mark: Location | None) -> Resources:
         return survey(self.session, settings, mark)
+
+    def executors(self) -> int:
+        return len(executor_cores(self.session))
 
     @contextmanager
     def working_on(self, what: str) -> Iterator[None]:

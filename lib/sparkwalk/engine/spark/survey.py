@@ -1,13 +1,16 @@
 """Find out what the cluster offers, and whether its executors can reach the run folder."""
 
+import math
 import re
 import socket
 import time
+from collections import Counter
 
 from pyspark.sql import SparkSession
 
-from sparkwalk.engine.machine import LIBRARY_BYTES, Machine, machine_cores, this_machine
+from sparkwalk.engine.machine import LIBRARY_BYTES
 from sparkwalk.engine.shape import Resources
+from sparkwalk.engine.spark.allotment import Allotment, allotment, is_serverless, task_memory
 from sparkwalk.engine.spark.failures import explained, supervised
 from sparkwalk.engine.spark.session import is_connect, spark_property
 from sparkwalk.engine.spark.tasks import run_tasks
@@ -19,60 +22,78 @@ _PROBES = 16
 _JVM_BYTES = 2**29
 """The least that a JVM keeps from Python."""
 _REGISTRATION_SECONDS = 20
+_SECURING = ("authenticate", "network.crypto.enabled", "ssl.enabled", "ssl.rpc.enabled")
 
 
 def survey(spark: SparkSession, settings: ClusterSettings, mark: Location | None) -> Resources:
     """`mark` is a file that every executor must see."""
-    master, task_cpus = (
-        spark_property(spark, "spark.master"),
-        int(spark_property(spark, "spark.task.cpus") or 1),
-    )
+    master = spark_property(spark, "spark.master")
     local = re.fullmatch(r"local(?:\[(\d+|\*).*\])?", master)
-    dynamic = not local and spark_property(spark, "spark.dynamicAllocation.enabled").lower() == "true"
-    if local and not is_connect(spark):
-        found = {("", this_machine().scratch): (this_machine(), machine_cores())}
-    else:
-        found = _probe(spark, settings, mark, dynamic)
-    machines, cores = zip(*found.values())
+    dynamic = not local and _is_on(spark, "dynamicAllocation.enabled")
+    found = [allotment()] if local and not is_connect(spark) else _probe(spark, settings, mark, dynamic)
 
-    executors, executor_cores, total = len(machines), min(cores), None
+    executors, cores, slots = len(found), min(own.cores for own in found), None
     if local:
-        total = executor_cores if local[1] == "*" else int(local[1] or 1)
-        executors, executor_cores = 1, min(total, executor_cores)
+        total = cores if local[1] == "*" else int(local[1] or 1)
+        executors, cores, slots = 1, min(total, cores), total // _number(spark, "task.cpus", 1)
+    elif registered := executor_cores(spark):
+        executors, cores = len(registered), min(cores, *registered)
+        slots = None if dynamic else _slots(spark)
     else:
-        total = None if dynamic or is_connect(spark) else spark.sparkContext.defaultParallelism
-        given = int(spark_property(spark, "spark.executor.cores") or master.startswith(("yarn", "k8s")))
-        executor_cores = given or min(executor_cores, max(1, total // executors) if total else executor_cores)
-        executors = max(executors, (total or 0) // executor_cores) if given else executors
+        cores = min(
+            cores, _number(spark, "executor.cores", 1 if master.startswith(("yarn", "k8s")) else cores)
+        )
 
-    heap = _JVM_BYTES if local else _bytes(spark_property(spark, "spark.executor.memory") or "1g")
-    memory = min(machine.memory for machine in machines)
+    heap = _JVM_BYTES if local else _bytes(spark, "executor.memory", "1g")
+    on_host = Counter(own.host for own in found)
+    memory = min(min(own.memory, own.physical_memory / (1 if local else on_host[own.host])) for own in found)
+    if master.startswith("yarn"):
+        memory = min(memory, heap + _yarn_overhead(spark, heap))
+    cap = min((own.task_memory for own in found if own.task_memory), default=None)
+    # A heap is seldom full while Python is busy, and may have been set with no thought of Python.
+    usable = cap or max(memory - heap - LIBRARY_BYTES, memory / 4)
     return Resources(
         bool(local),
         executors,
-        executor_cores,
-        total and total // task_cpus,
+        cores,
+        slots,
         dynamic,
-        # A heap is seldom full while Python is busy, and may have been set with no thought of Python.
-        settings.memory * 1e9 if settings.memory else max(memory - heap - LIBRARY_BYTES, memory / 4),
-        min(machine.free_disk for machine in machines),
+        settings.memory * 1e9 if settings.memory else usable,
+        min(own.free_disk for own in found),
         memory,
+        capped=cap is not None,
+        secured=any(_is_on(spark, name) for name in _SECURING),
     )
+
+
+def executor_cores(spark: SparkSession) -> list[int]:
+    """Of each executor that has registered. Spark Connect cannot tell."""
+    if is_connect(spark):
+        return []
+    listed = spark.sparkContext._jsc.sc().statusStore().executorList(True)
+    executors = [listed.apply(index) for index in range(listed.size())]
+    return [executor.totalCores() for executor in executors if executor.id() != "driver"]
+
+
+def _slots(spark: SparkSession) -> int:
+    """As the scheduler counts them for a barrier stage: by cores, and by GPUs."""
+    context = spark.sparkContext._jsc.sc()
+    return int(context.maxNumConcurrentTasks(context.resourceProfileManager().defaultResourceProfile()))
 
 
 def _probe(
     spark: SparkSession, settings: ClusterSettings, mark: Location | None, dynamic: bool
-) -> dict[tuple[str, str], tuple[Machine, int]]:
+) -> list[Allotment]:
     """Each executor that takes one of some short tasks."""
-    started = time.monotonic()
+    started, serverless = time.monotonic(), is_serverless()
 
-    def look(_: int) -> tuple[tuple[str, str], tuple[Machine, int]]:
+    def look(_: int) -> Allotment:
         if mark and not mark.exists():
             raise InputError(
                 f"The executor on {socket.gethostname()} cannot reach {mark.parent}. "
                 "On a cluster, OUT must be a URI, or lie on a mount that all machines share."
             )
-        return (socket.gethostname(), this_machine().scratch), (this_machine(), machine_cores())
+        return allotment(task_memory(serverless))
 
     def check() -> None:
         if time.monotonic() - started > settings.timeout + _REGISTRATION_SECONDS:
@@ -81,21 +102,50 @@ def _probe(
                 "or raise --timeout."
             )
 
-    def ask() -> dict[tuple[str, str], tuple[Machine, int]]:
+    def ask() -> list[Allotment]:
         if dynamic or is_connect(spark):
-            return dict(run_tasks(spark, look, range(_PROBES)))
+            return run_tasks(spark, look, range(_PROBES))
         run_tasks(spark, look, [0])
-        # Executors register one by one, and the workers need them all.
+        # Executors register one by one.
         deadline = time.monotonic() + min(settings.timeout, _REGISTRATION_SECONDS)
-        while spark.sparkContext.defaultParallelism < (settings.workers or 1) and time.monotonic() < deadline:
+        while (
+            len(executor_cores(spark)) < _expected_executors(spark, settings) and time.monotonic() < deadline
+        ):
             time.sleep(0.2)
-        return dict(run_tasks(spark, look, range(2 * spark.sparkContext.defaultParallelism)))
+        return run_tasks(spark, look, range(2 * max(1, _slots(spark))))
 
     with explained("its first job"):
-        return supervised(spark, ask, check, 1)
+        return list({(own.host, own.scratch): own for own in supervised(spark, ask, check, 1)}.values())
 
 
-def _bytes(size: str) -> float:
+def _expected_executors(spark: SparkSession, settings: ClusterSettings) -> int:
+    """As many as Spark was asked for; where it takes whatever there is, one for each worker."""
+    return (
+        _number(spark, "executor.instances", 0)
+        or _number(spark, "databricks.clusterUsageTags.clusterWorkers", 0)
+        or _number(spark, "cores.max", 0) // _number(spark, "executor.cores", 2**31)
+        or settings.workers
+        or 1
+    )
+
+
+def _yarn_overhead(spark: SparkSession, heap: float) -> float:
+    """What a container has beside the heap. YARN watches it from outside, so no limit shows within."""
+    share = float(spark_property(spark, "spark.executor.memoryOverheadFactor") or 0.1)
+    overhead = _bytes(spark, "executor.memoryOverhead", f"{max(384, math.floor(share * heap / 2**20))}m")
+    return overhead + _bytes(spark, "executor.pyspark.memory", "0")
+
+
+def _is_on(spark: SparkSession, name: str) -> bool:
+    return spark_property(spark, f"spark.{name}").lower() == "true"
+
+
+def _number(spark: SparkSession, name: str, default: int) -> int:
+    return int(spark_property(spark, f"spark.{name}") or default)
+
+
+def _bytes(spark: SparkSession, name: str, default: str) -> float:
     """Of one of Spark's sizes, such as `4g`."""
+    size = spark_property(spark, f"spark.{name}") or default
     number, unit = re.findall(r"(\d+)\s*([kmgt]?)", size.lower())[0]
     return float(int(number) * 1024 ** (1 + "kmgt".index(unit or "m")))

@@ -59,7 +59,7 @@ def train(run: Run, materials: Materials) -> Vectors:
 
         plan = descent.Plan(*plan_of(settings, _EPOCHS, len(nodes)))
         shape = attributes.width, z[0].shape[1], settings.train.dimensions, tree, settings.hlane
-        network = descent.prepare(lambda: hlane.Hlane(*shape), plan.seed, transport.rank)
+        network = descent.prepare(lambda: hlane.Hlane(*shape), plan.seed)
         network.start_at(np.ravel(marks.mean(axis=0)))
         batches = hlane.Batches(places, *training, settings.hlane.dropout, plan, transport)
         losses = descent.descend(network, batches, plan, transport, worker.checkpoints, worker.progress)

@@ -30,7 +30,7 @@ def train(run: Run, materials: Materials) -> Vectors:
         transport, (adjacency, unit) = worker.team.transport, _adjacency(graph)
         plan = descent.Plan(*plan_of(settings, _EPOCHS, graph.linked))
         shape = graph.linked, adjacency.nnz / graph.linked, settings.train.dimensions, settings.sdne
-        network = descent.prepare(lambda: sdne.Sdne(*shape), plan.seed, transport.rank)
+        network = descent.prepare(lambda: sdne.Sdne(*shape), plan.seed)
         batches = sdne.Batches(adjacency, settings.sdne, plan, transport.rank, transport.size)
         losses = descent.descend(network, batches, plan, transport, worker.checkpoints, worker.progress)
 
@@ -79,7 +79,7 @@ def _encode(vectors: Vectors, new: Arrivals) -> np.ndarray:
 
     weights, edges = dict(read_arrays(vectors.model.file("network"))), new.edges
     unit, settings = weights.pop("unit"), SdneSettings(layers=tuple(vectors.model.layers))
-    network = descent.prepare(lambda: sdne.Sdne(vectors.graph.linked, 1, vectors.dimensions, settings), 0, 0)
+    network = descent.prepare(lambda: sdne.Sdne(vectors.graph.linked, 1, vectors.dimensions, settings), 0)
     descent.load_weights(network, weights)
     weight = np.where(edges.dead_end[edges.rows], edges.weight_in, edges.weight) / (
         unit if new.weighted else 1
