@@ -4,6 +4,7 @@ import argparse
 from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 import sparkwalk
 from benchmarks.datasets import DATA, WORK
@@ -26,8 +27,9 @@ def rows(graphs: list[str], seeds: int) -> Iterator[list[str]]:
     for graph in graphs:
         edges, tables = files_of(graph)
         for model, start in product(("gevi-v1", "gevi-v2"), ("graph", "random")):
+            options: dict[str, Any] = {"model": model, "start": start, **tables}
             result = sparkwalk.evaluate_classes(
-                edges, WORK / "planetoid" / graph, model=model, start=start, seed=1, repeats=seeds, **tables
+                edges, WORK / "planetoid" / graph, seed=1, repeats=seeds, **options
             )
             scores = [with_spread([own["micro_f1"][part] for own in result.repeats]) for part in PARTS]
             sizes = " / ".join(f"{result.data['split']['sizes'][part]:,}" for part in PARTS)

@@ -7,6 +7,7 @@ import argparse
 import shutil
 from collections import defaultdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -47,7 +48,7 @@ class Series:
     def of(self, night: int) -> np.ndarray:
         return np.asarray(self.edges[(self.born <= night) & (night < self.dies)])
 
-    def embed(self, night: int, out: Path, **options: object) -> tuple[np.ndarray, float]:
+    def embed(self, night: int, out: Path, **options: Any) -> tuple[np.ndarray, float]:
         """By id, with zeros for absent nodes; and the seconds of the timed stages."""
         file = out.with_name(f"{night}.parquet")
         pd.DataFrame(self.of(night), columns=["source", "target"]).to_parquet(file)

@@ -1,53 +1,14 @@
-"""Node embeddings for big graphs, on Spark."""
+"""Node embeddings for big graphs, on Spark.
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+`embed` trains and publishes the vectors, the `evaluate_` functions measure them, and `open` looks them up.
+`sparkwalk.ml` has an estimator for Spark ML's pipelines.
+"""
 
-from sparkwalk.errors import GateError, InputError, SparkwalkError
+from importlib import import_module as _import_module
+
 from sparkwalk.release import __version__ as __version__
 
-if TYPE_CHECKING:
-    from sparkwalk.api.evaluations import compare, evaluate_classes, evaluate_links, evaluate_ranking, report
-    from sparkwalk.api.predictions import encode, export, predict_classes, predict_links
-    from sparkwalk.api.results import Summary
-    from sparkwalk.api.stages import clean, dry_run, embed, partition, publish, sample, train, walk
-    from sparkwalk.api.vectors import load, similar, to_ml
-    from sparkwalk.engine.costs import Forecast
-    from sparkwalk.engine.progress import Listener
-    from sparkwalk.evaluate.comparison import Comparison
-    from sparkwalk.evaluate.results import Evaluation
-
-__all__ = [
-    "Comparison",
-    "Evaluation",
-    "Forecast",
-    "GateError",
-    "InputError",
-    "Listener",
-    "SparkwalkError",
-    "Summary",
-    "clean",
-    "compare",
-    "dry_run",
-    "embed",
-    "encode",
-    "evaluate_classes",
-    "evaluate_links",
-    "evaluate_ranking",
-    "export",
-    "load",
-    "partition",
-    "predict_classes",
-    "predict_links",
-    "publish",
-    "report",
-    "sample",
-    "similar",
-    "to_ml",
-    "train",
-    "walk",
-]
-
+# Type checkers read `__init__.pyi`, which `api/stub.py` writes from this table.
 _MODULES = {
     "api.evaluations": "compare evaluate_classes evaluate_links evaluate_ranking report",
     "api.predictions": "encode export predict_classes predict_links",
@@ -56,14 +17,24 @@ _MODULES = {
     "api.vectors": "load similar to_ml",
     "engine.costs": "Forecast",
     "engine.progress": "Listener",
+    "errors": "GateError InputError SparkwalkError",
     "evaluate.comparison": "Comparison",
     "evaluate.results": "Evaluation",
 }
+_HOMES = {name: f"sparkwalk.{module}" for module, names in _MODULES.items() for name in names.split()}
+
+__all__ = sorted(_HOMES)
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> object:
     # Arrow, Numba and SciPy take a second to import, and a call pays only for those that it uses.
-    for module, names in _MODULES.items():
-        if name in names.split():
-            return getattr(import_module(f"sparkwalk.{module}"), name)
-    raise AttributeError(f"module 'sparkwalk' has no attribute {name!r}")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'sparkwalk' has no attribute {name!r}")
+    found = getattr(_import_module(_HOMES[name]), name)
+    if not isinstance(found, type):
+        found = _import_module("sparkwalk.api.public").public(found)
+    return globals().setdefault(name, found)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__all__", "__doc__", "__file__", "__name__", "__path__", "__version__"]

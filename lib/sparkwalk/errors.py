@@ -1,6 +1,11 @@
 """The failures that sparkwalk can explain. Each message names the cause and what to do next."""
 
 import json
+from collections.abc import Mapping
+from difflib import get_close_matches
+
+_CLOSE = 0.7
+_SHORTEST_BEGINNING = 3
 
 
 class SparkwalkError(Exception):
@@ -47,3 +52,10 @@ class GateError(SparkwalkError):
         super().__init__(message)
         self.result = result
         """The evaluation that fell short, if it was one."""
+
+
+def suggestion(word: str, known: Mapping[str, str]) -> str:
+    """A sentence for a misspelt or shortened name, or nothing if none is close. `known` says how each is shown."""
+    begun = [name for name in known if name.startswith(word) and len(word) >= _SHORTEST_BEGINNING]
+    found = get_close_matches(word, known, 1, _CLOSE) or (begun if len(begun) == 1 else [])
+    return f" Did you mean {known[found[0]]}?" if found else ""

@@ -37,7 +37,7 @@ def model(purchases, tmp_path_factory):
 
 def test_user_42_is_not_item_42(tmp_path, out):
     edges = write_edges(tmp_path / "e.csv", [(42, 42), (42, 7), (7, 42)], "user_id,item_id")
-    with pytest.raises(InputError, match="Add --bipartite"):
+    with pytest.raises(InputError, match="Add bipartite=True"):
         sparkwalk.embed(edges, out)
     vectors = sparkwalk.embed(edges, out, bipartite=True, **QUICK)
     assert vectors.dtypes[:2] == [("id", "bigint"), ("side", "string")]
@@ -117,14 +117,14 @@ def test_predictions_cross_the_sides_and_similar_nodes_do_not(purchases, model, 
     cosines = links[["source", "target"]][:5].merge(pd.read_parquet(tmp_path / "cosines"))["score"]
     assert sorted(row.score for row in again.collect()) == pytest.approx(sorted(cosines), abs=1e-5)
 
-    with pytest.raises(InputError, match="--side"):
+    with pytest.raises(InputError, match='side="source"'):
         sparkwalk.similar(model, 42)
     assert len(sparkwalk.similar(model, 42, k=500, side="source").collect()) == 149
 
 
 def test_labels_and_features_name_their_side(purchases, model, tmp_path, out):
     labels = write_edges(tmp_path / "l.csv", [(node, node % 3) for node in range(100)], "id,label")
-    with pytest.raises(InputError, match="--label-side"):
+    with pytest.raises(InputError, match="label_side"):
         sparkwalk.evaluate_classes(model, labels=labels)
     found = sparkwalk.predict_classes(
         model, tmp_path / "classes", labels=labels, label_side="source"

@@ -65,6 +65,6 @@ def test_true_labels_score_high_and_shuffled_ones_at_chance(communities, spark, 
 
 
 def test_a_ratio_that_leaves_nothing_is_refused_before_training(communities, out):
-    with pytest.raises(InputError, match="--train-ratio"):
+    with pytest.raises(InputError, match="train_ratio="):
         sparkwalk.evaluate_classes(communities[0], out, labels=communities[1], train_ratio=0.001)
     assert not (out / "stages" / "walk").exists()

@@ -57,7 +57,7 @@ def test_a_ranking_takes_the_true_pairs_of_either_form_and_the_test_is_not_recor
         ([(*TRUE[0], 1), (*FALSE[0], -1)], "source,target,label", {}, "takes 1 or 0, not -1"),
         ([(*TRUE[0], 1), (*FALSE[0], 0)], "source,target,y", {}, "column y .* head it `label`"),
         (TRAIN[:5], None, {}, "5 are edges of the graph"),
-        (TRUE, None, {"hide": 0.2}, "Give --hide or --test, not both"),
+        (TRUE, None, {"hide": 0.2}, "Give `hide` or `test`, not both"),
     ],
 )
 def test_a_doubtful_test_is_an_error(train, tmp_path, out, rows, header, options, message):

@@ -88,7 +88,7 @@ def test_reconstruction_scores_the_published_vectors_by_cosine(communities, out)
         pytest.approx(mean, abs=1e-3),
         pytest.approx(precision, abs=0.005),
     )
-    with pytest.raises(InputError, match="needs --model sdne"):
+    with pytest.raises(InputError, match='needs model="sdne"'):
         sparkwalk.evaluate_ranking(out, hide=0, score="decoder")
 
 

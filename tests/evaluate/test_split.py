@@ -75,8 +75,8 @@ def test_rows_that_cannot_be_scored_are_counted_and_shown(communities, tables, o
         ([*ROWS[:150], (900, "test")], "id,split", {}, r"Its test rows have ids such as \['900'\]"),
         ([(900, "train"), (901, "test")], "id,split", {}, "No train row"),
         (ROWS, "id,fold", {}, "needs the columns id and split"),
-        (ROWS, "id,split", {"train_ratio": 0.5}, "--train-ratio or --split, not both"),
-        (ROWS[:60] + ROWS[150:], "id,split", {"min_f1": 0.5}, "--min-f1 judges by the val nodes"),
+        (ROWS, "id,split", {"train_ratio": 0.5}, "`train_ratio` or `split`, not both"),
+        (ROWS[:60] + ROWS[150:], "id,split", {"min_f1": 0.5}, "`min_f1` judges by the val nodes"),
     ],
 )
 def test_a_bad_split_is_refused_before_training(communities, tables, out, rows, header, options, message):
@@ -125,7 +125,7 @@ def test_a_recorded_split_holds_until_it_is_replaced(communities, tables, out, t
 
 @pytest.mark.parametrize("command", [sparkwalk.embed, sparkwalk.evaluate_links])
 def test_a_command_with_no_use_for_a_split_refuses_it(communities, tables, out, command):
-    with pytest.raises(InputError, match="--split does nothing"):
+    with pytest.raises(InputError, match="`split` does nothing"):
         command(communities[0], out, split=tables["split"])
 
 

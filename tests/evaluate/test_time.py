@@ -89,9 +89,9 @@ def test_the_past_trains_and_only_new_edges_between_seen_nodes_test(tmp_path, ou
         sparkwalk.evaluate_ranking(tmp_path / "e.csv", out, time=4, split_at=20, **QUICK).data["hidden"] == 2
     )
     assert "hidden" not in sparkwalk.evaluate_ranking(out, hide=0).data
-    with pytest.raises(InputError, match="--time COLUMN"):
+    with pytest.raises(InputError, match='time="COLUMN"'):
         sparkwalk.evaluate_links(tmp_path / "e.csv", out, source=1, target=2, split_at=20)
-    with pytest.raises(InputError, match="--split-at does nothing"):
+    with pytest.raises(InputError, match="`split_at` does nothing"):
         sparkwalk.embed(tmp_path / "e.csv", out, time=4, split_at=20, **QUICK)
 
 

@@ -89,7 +89,7 @@ def test_hlane_publishes_each_level_and_flags_the_labels_that_it_saw(communities
     rows = sparkwalk.embed(communities[0], out, **QUICK, **options).orderBy("id").toPandas()
     assert list(rows) == ["id", "vector", "trained", "levels", "labels_seen"]
     as_features = {"model": "gevi-v1", "features": out / "embeddings", "feature_columns": "vector"}
-    with pytest.raises(InputError, match="--features vectors were trained on labels"):
+    with pytest.raises(InputError, match="`features` vectors were trained on labels"):
         sparkwalk.evaluate_classes(out, **as_features)
     with pytest.raises(InputError, match="may have seen the hidden edges"):
         sparkwalk.evaluate_links(out, **as_features)

@@ -120,9 +120,9 @@ def test_later_commands_use_the_recorded_features(communities, words, tmp_path, 
 
 
 def test_a_model_and_its_features_must_go_together(communities, words, out):
-    with pytest.raises(InputError, match="needs --features"):
+    with pytest.raises(InputError, match="needs `features`"):
         sparkwalk.embed(communities[0], out, model="gevi-v1")
-    with pytest.raises(InputError, match="--features does nothing for skipgram"):
+    with pytest.raises(InputError, match="`features` does nothing for skipgram"):
         sparkwalk.embed(communities[0], out, features=words)
 
 

@@ -29,7 +29,7 @@ def test_a_graphframe_comes_out_with_vectors_on_all_its_vertices(graph, out):
 
 
 def test_vertex_attributes_are_features_and_labels_only_when_named(graph, out):
-    with pytest.raises(InputError, match="needs --features"):
+    with pytest.raises(InputError, match="needs `features`"):
         sparkwalk.embed(graph, out, model="gevi-v1")
     named = {"feature_columns": ["age"], "label_column": "kind"}
     assert (

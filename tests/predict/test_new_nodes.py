@@ -48,7 +48,7 @@ def test_weights_count_and_the_order_of_the_rows_does_not(tmp_path, out):
     first, second = (encoded(write_edges(tmp_path / "new.csv", own), out)[0] for own in (rows, rows[::-1]))
     assert first.equals(second)
     assert matrix_of(first)[0] == pytest.approx((old[4] + 3 * old[9]) / 4, abs=1e-6)
-    with pytest.raises(InputError, match="--features does nothing for skipgram"):
+    with pytest.raises(InputError, match="`features` does nothing for skipgram"):
         encoded(tmp_path / "new.csv", out, features=tmp_path / "new.csv")
 
 

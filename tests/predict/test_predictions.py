@@ -161,5 +161,5 @@ def test_a_comparison_pairs_the_evaluations_of_its_methods(communities, out, cap
     main(arguments)
     assert "commonest labels (baseline)" in capsys.readouterr().out
     assert "comparison 1" in sparkwalk.report(out).figures
-    with pytest.raises(InputError, match="--seed outside --method"):
+    with pytest.raises(InputError, match="`seed` outside `methods`"):
         sparkwalk.compare("links", out, methods=["seed=1", "seed=2"])

@@ -163,12 +163,12 @@ def test_the_other_commands_keep_their_plain_score(communities, tmp_path, out):
     comparison = sparkwalk.compare("ranking", communities[0], out, methods=methods, repeats=2, **QUICK)
     assert [own.data["score"] for own in comparison.results.values()] == ["cosine", "ranker"]
     assert sparkwalk.evaluate_ranking(out, hide=0).data["score"] == "cosine"
-    with pytest.raises(InputError, match="does not go with --pairs or --hide 0"):
+    with pytest.raises(InputError, match="does not go with `pairs` or hide=0"):
         sparkwalk.evaluate_ranking(out, hide=0, score="ranker")
 
 
 def test_a_night_below_the_least_recall_is_not_published(communities, out):
-    with pytest.raises(GateError, match=r"recall@10 is 0\.\d+, below --min-recall 0\.9"):
+    with pytest.raises(GateError, match=r"recall@10 is 0\.\d+, below min_recall=0\.9"):
         sparkwalk.embed(communities[0], out, min_recall=0.9, **QUICK)
     assert not (out / "embeddings").exists()
     assert (

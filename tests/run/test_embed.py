@@ -96,7 +96,7 @@ def test_a_changed_input_under_the_same_name_is_noticed(tmp_path, out):
 
 def test_reading_flags_need_the_edges(communities, out):
     sparkwalk.partition(communities[0], out)
-    with pytest.raises(InputError, match=r"--weight .* needs EDGES"):
+    with pytest.raises(InputError, match=r"`weight` .* needs `edges`"):
         sparkwalk.walk(out, weight="count")
 
 

@@ -160,7 +160,7 @@ def test_a_disk_that_fills_up_is_an_error_and_leaves_the_earlier_vectors(root, c
                 sparkwalk.embed(out, seed=1, listener=Filler(stage))
             assert snapshot(out / "embeddings") == before
             (out / "filler").unlink()
-        with pytest.raises(InputError, match=r"needs about .* free: lower --walks-per-node"):
+        with pytest.raises(InputError, match=r"needs about .* free: lower `walks_per_node`"):
             sparkwalk.embed(out, walks_per_node=1000)
     finally:
         subprocess.run(["umount", "--lazy", out], check=True)

@@ -40,7 +40,7 @@ def test_a_warm_start_refuses_a_gutted_graph_before_it_trains(earlier, tmp_path,
     rows = night(np.random.default_rng(0))
     gone = set(map(frozenset, EDGES)) - set(map(frozenset, rows))
     with pytest.raises(
-        GateError, match=rf"^{len(gone):,} of the earlier graph's {len(EDGES):,} .* --max-lost 0\.25"
+        GateError, match=rf"^{len(gone):,} of the earlier graph's {len(EDGES):,} .* max_lost=0\.25"
     ):
         sparkwalk.publish(write_edges(tmp_path / "e.csv", rows), out, warm_start=earlier)
     assert not {"embeddings", "walk"} & {file.name for file in out.rglob("*")}
@@ -68,11 +68,11 @@ def test_recorded_gates_outlast_new_edges_until_they_are_lifted(communities, tmp
     before, random = snapshot(out / "embeddings"), np.random.default_rng(0)
     noise = write_edges(tmp_path / "noise.csv", random.permutation(300)[EDGES])
     sparkwalk.evaluate_ranking(noise, out, hide=0, **SETTINGS)
-    with pytest.raises(GateError, match=r"--max-lost 0\.25"):
+    with pytest.raises(GateError, match=r"max_lost=0\.25"):
         sparkwalk.publish(noise, out, **SETTINGS)
-    with pytest.raises(GateError, match=r"--min-f1 0\.9"):
+    with pytest.raises(GateError, match=r"min_f1=0\.9"):
         sparkwalk.publish(noise, out, max_lost="none", repeats=1, **SETTINGS)
-    with pytest.raises(GateError, match="--max-lost"):  # it was lifted for those edges only
+    with pytest.raises(GateError, match="max_lost"):  # it was lifted for those edges only
         sparkwalk.publish(noise, out, **SETTINGS)
     assert snapshot(out / "embeddings") == before
     sparkwalk.publish(noise, out, min_f1="none", **SETTINGS)
@@ -82,7 +82,7 @@ def test_recorded_gates_outlast_new_edges_until_they_are_lifted(communities, tmp
 def test_gates_outlast_a_damaged_record(communities, tmp_path, out):
     sparkwalk.publish(communities[0], out, max_lost=0.1, **QUICK)
     (out / "recorded.json").write_text("")
-    with pytest.raises(GateError, match=r"--max-lost 0\.1"):
+    with pytest.raises(GateError, match=r"max_lost=0\.1"):
         sparkwalk.publish(write_edges(tmp_path / "e.csv", EDGES[300:]), out, **QUICK)
 
 

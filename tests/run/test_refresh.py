@@ -109,7 +109,7 @@ def test_a_refresh_in_place_can_be_retried(nights, earlier, out):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"dimensions": 8}, "--model skipgram --dimensions 16"),
+        ({"dimensions": 8}, 'model="skipgram", dimensions=16'),
         ({"model": "sdne"}, "cannot continue a model of sdne"),
     ],
 )
@@ -129,8 +129,8 @@ def test_an_evaluation_that_hides_edges_never_starts_warm(nights, earlier, tmp_p
 def test_drift_past_the_gate_publishes_nothing(nights, earlier, tmp_path, out):
     shutil.copytree(earlier, out)
     before = snapshot(out / "embeddings"), (out / "published.json").read_bytes()
-    for options, remedy in (({"seed": 1}, "--warm-start"), ({"dimensions": 8}, "--max-drift none")):
-        with pytest.raises(GateError, match=rf"--max-drift 0\.2.*another space.*{remedy}"):
+    for options, remedy in (({"seed": 1}, "`warm_start`"), ({"dimensions": 8}, 'max_drift="none"')):
+        with pytest.raises(GateError, match=rf"max_drift=0\.2.*another space.*{remedy}"):
             sparkwalk.embed(nights[1], out, max_drift=0.2, **SETTINGS | options)
     with pytest.raises(GateError, match="292 nodes are gone"):
         sparkwalk.embed(

@@ -47,9 +47,9 @@ def test_a_dry_run_writes_nothing_and_foresees_the_disk(tmp_path, out, capsys):
 @pytest.mark.parametrize(
     ("options", "remedy"),
     [
-        ({"dimensions": 4096, "walk_length": 2}, "raise --workers"),
-        ({"walks_per_node": 1000, "episodes": 1, "pair_memory": 1}, "raise --episodes"),
-        ({"model": "sdne"}, "--layers"),
+        ({"dimensions": 4096, "walk_length": 2}, "raise `workers`"),
+        ({"walks_per_node": 1000, "episodes": 1, "pair_memory": 1}, "raise `episodes`"),
+        ({"model": "sdne"}, "`layers`"),
     ],
 )
 def test_what_cannot_fit_is_refused_before_any_long_work(communities, out, options, remedy):

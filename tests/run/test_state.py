@@ -55,7 +55,7 @@ def test_a_warm_start_inherits_no_path_and_no_walk_that_cannot_run(communities, 
     sparkwalk.publish(
         communities[0], tmp_path / "gevi", model="gevi-v2", features=words, walk="mhrw", **QUICK
     )
-    with pytest.raises(InputError, match="gevi-v2 needs --features"):
+    with pytest.raises(InputError, match='gevi-v2" needs `features`'):
         sparkwalk.publish(communities[0], out, warm_start=tmp_path / "gevi")
     summary = sparkwalk.walk(communities[0], out, warm_start=tmp_path / "gevi", features=words, directed=True)
     assert summary["walk"]["kind"] == "rw"

@@ -90,7 +90,7 @@ def test_altered_embeddings_are_restored_from_the_model(model, out, name, harm):
 )
 def test_vectors_that_training_has_ruined_are_not_published(tmp_path, options):
     ring = write_edges(tmp_path / "ring.csv", [(node, (node + 1) % 12) for node in range(12)])
-    with pytest.raises(InputError, match=r"diverged.*--learning-rate"):
+    with pytest.raises(InputError, match=r"diverged.*`learning_rate`"):
         sparkwalk.publish(ring, tmp_path / "ring", dimensions=16, **options)
     assert not (tmp_path / "ring" / "embeddings").exists()
 

@@ -116,8 +116,8 @@ PAIR = frame((1, 2), (2, 3))
 @pytest.mark.parametrize(
     ("edges", "options", "message"),
     [
-        ({("a", "b"): PAIR}, {"directed": True}, "Drop --directed"),
-        ({("a", "b"): PAIR}, {"bipartite": True}, "Drop --bipartite"),
+        ({("a", "b"): PAIR}, {"directed": True}, "Drop directed=True"),
+        ({("a", "b"): PAIR}, {"bipartite": True}, "Drop bipartite=True"),
         ({("a:x", "b"): PAIR}, {}, "no colon"),
         ({("a", "b"): PAIR, ("b", "a"): PAIR}, {}, "Two tables hold the relation 'a-b'"),
         ({("a", "b"): {"path": PAIR, "wieght": 1}}, {}, "has the key 'wieght'"),
@@ -134,11 +134,11 @@ PAIR = frame((1, 2), (2, 3))
         ({("a", "b"): PAIR}, {"metapath": "a,c,a"}, "not 'c'"),
         ({("a", "b"): PAIR}, {"metapath": "a,a"}, "no relation joins a and a"),
         ({("a", "b"): PAIR}, {"metapath": "a,b"}, "end where they begin"),
-        ({("a", "b"): PAIR}, {"metapath": "a,b,a", "walk": "node2vec"}, "Give --walk rw"),
+        ({("a", "b"): PAIR}, {"metapath": "a,b,a", "walk": "node2vec"}, 'Give walk="rw"'),
         (PAIR, {"metapath": "a,b,a"}, "needs a graph with types"),
-        ({("a", "b"): PAIR}, {"labels": frame((1, "x"), columns=("id", "label"))}, "--label-type a or"),
+        ({("a", "b"): PAIR}, {"labels": frame((1, "x"), columns=("id", "label"))}, 'label_type="a" or'),
         (PAIR, {"labels": frame((1, "x"), columns=("id", "label")), "label_type": "a"}, "has no types"),
-        ({("a", "b"): PAIR, ("a", "c"): PAIR}, {"min_recall": 0.1}, r"--relation takes a-b \| a-c"),
+        ({("a", "b"): PAIR, ("a", "c"): PAIR}, {"min_recall": 0.1}, r"`relation` takes a-b \| a-c"),
     ],
 )
 def test_what_is_unclear_is_refused(out, edges, options, message):

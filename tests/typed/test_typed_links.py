@@ -157,7 +157,7 @@ def test_given_pairs_of_any_two_types_get_their_cosine(model, tmp_path):
 
 def test_links_need_a_relation_where_there_are_several(model, tmp_path):
     for options in ({}, {"relation": "sold"}):
-        with pytest.raises(InputError, match=r"--relation takes bought \| made_by \| viewed"):
+        with pytest.raises(InputError, match=r"`relation` takes bought \| made_by \| viewed"):
             sparkwalk.predict_links(model, tmp_path / "links", **options)
 
 

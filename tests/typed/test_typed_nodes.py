@@ -40,7 +40,7 @@ def test_similar_nodes_are_the_nearest_of_the_same_type(model):
         found, matrix = sparkwalk.similar(out, [7], k=5, type=name), unit(vectors[name])
         assert found["neighbour"].tolist() == np.argsort(-matrix @ matrix[7])[1:6].tolist()
         assert set(found["type"]) == {name}
-    with pytest.raises(InputError, match="--type brand or --type item or --type user"):
+    with pytest.raises(InputError, match='type="brand" or type="item" or type="user"'):
         sparkwalk.similar(out, [7])
 
 

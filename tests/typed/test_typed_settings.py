@@ -33,12 +33,12 @@ def test_a_dry_run_refuses_what_the_run_would(out, options, message):
 
 
 def test_a_relation_that_cannot_be_tested_is_told_why(out):
-    with pytest.raises(InputError, match=r"viewed has no times.*--relation bought"):
+    with pytest.raises(InputError, match=r"viewed has no times.*relation=.bought"):
         sparkwalk.evaluate_links(timed_shop(), out, relation="viewed", split_at="85%", **QUICK)
     result = sparkwalk.evaluate_links(timed_shop(), out, split_at="85%", **QUICK)
     assert result.data["unscored"] == ["made_by", "viewed"]
     test = {"bought": pd.DataFrame({"user": [1], "item": [2]})}
-    with pytest.raises(InputError, match="In --test, there is no edge of the relation viewed"):
+    with pytest.raises(InputError, match="In `test`, there is no edge of the relation viewed"):
         sparkwalk.evaluate_links(out, relation="viewed", test=test)
 
 
@@ -46,7 +46,7 @@ def test_an_inherited_metapath_can_be_dropped(tmp_path, out):
     sparkwalk.embed(shop(), tmp_path / "earlier", metapath="item,brand,item", **QUICK)
     tables = {key: own for key, own in shop().items() if "brand" not in key}
     options = {"warm_start": tmp_path / "earlier", "max_lost": 1}
-    with pytest.raises(InputError, match=r"item,brand,item comes from an earlier run.*--metapath none"):
+    with pytest.raises(InputError, match=r"item,brand,item comes from an earlier run.*metapath=.none"):
         sparkwalk.publish(tables, out, **options)
     assert sparkwalk.publish(tables, out, metapath="none", **options)["walk"]["kind"] != "metapath"
 
@@ -57,7 +57,7 @@ def test_a_gate_keeps_the_relation_that_it_judges(out):
     assert sparkwalk.publish(shop(), out, **QUICK)["gate-links"]["score"] == first
     with pytest.raises(InputError, match="Say which links you mean"):
         sparkwalk.evaluate_ranking(out)
-    with pytest.raises(InputError, match="give --min-auc again"):
+    with pytest.raises(InputError, match="give `min_auc` again"):
         sparkwalk.publish(out, relation="bought")
     assert sparkwalk.publish(out, min_auc=0.01, relation="bought")["gate-links"]["score"] != first
     without = {key: own for key, own in shop().items() if "bought" not in key}

@@ -30,7 +30,7 @@ def published(tmp_path_factory):
 def test_columns_of_types_are_never_passed_over(out, header):
     rows = frame(f"{header},relation", (7, 7, "user", "item", "saw"), (7, 8, "user", "item", "saw"))
     source, target = header.split(",")[2:]
-    flags = f"--source-type {source} --target-type {target} --relation-column relation; or --no-bipartite"
+    flags = f'source_type="{source}", target_type="{target}", relation_column="relation"; or bipartite=False'
     with pytest.raises(InputError, match=flags):
         sparkwalk.partition(rows, out)
     typed = start(rows, out, source_type=source, target_type=target, relation_column="relation")[1]
@@ -151,7 +151,7 @@ def test_a_type_chooses_among_the_tables_of_labels(tmp_path, published):
     labels = {"user": own, "item": own}
     sparkwalk.predict_classes(published, tmp_path / "classes", labels=labels, label_type="item")
     assert set(read(tmp_path / "classes")["type"].to_pylist()) == {"item"}
-    with pytest.raises(InputError, match=r"no labels of the type 'brand'. --label-type takes user \| item"):
+    with pytest.raises(InputError, match=r"no labels of the type 'brand'. `label_type` takes user \| item"):
         sparkwalk.predict_classes(published, tmp_path / "classes", labels=labels, label_type="brand")
     mixed = pd.concat([own.assign(type="item"), own.assign(type="shop")])
     sparkwalk.predict_classes(published, tmp_path / "mixed", labels=mixed, label_type="item")

@@ -18,7 +18,13 @@ if TYPE_CHECKING:
 
 
 def evaluate_links(edges: "Source | None" = None, out: "Place | None" = None, **options: Any) -> Evaluation:
-    """Hide half the edges, embed the rest, and give the AUC of each operator and baseline."""
+    """Hide half the edges, embed the rest, and give the AUC of each operator and baseline.
+
+    Example:
+        >>> result = sparkwalk.evaluate_links("runs/demo")
+        >>> result["auc"]["hadamard"] > result["baselines"]["degree_product"]
+        True
+    """
     return _evaluate("links", edges, out, options)
 
 
@@ -26,12 +32,23 @@ def evaluate_classes(edges: "Source | None" = None, out: "Place | None" = None, 
     """Give F1 by train ratio; or with a `split`, on its `val` and its `test` nodes.
 
     `labels` and `split` are each a DataFrame, a path or a table name.
+
+    Example:
+        >>> result = sparkwalk.evaluate_classes("runs/demo", labels="labels.csv", train_ratio=0.5, repeats=3)
+        >>> result["micro_f1"][0.5] > 0.9
+        True
     """
     return _evaluate("classes", edges, out, options)
 
 
 def evaluate_ranking(edges: "Source | None" = None, out: "Place | None" = None, **options: Any) -> Evaluation:
-    """Give recall, NDCG and MAP of each node's new links, for hidden edges; with `hide=0`, for the graph's own."""
+    """Give recall, NDCG and MAP of each node's new links, for hidden edges; with `hide=0`, for the graph's own.
+
+    Example:
+        >>> result = sparkwalk.evaluate_ranking("runs/demo", score="cosine")
+        >>> result["recall_at"][10] > result["baselines"]["popularity"]["recall_at"][10]
+        True
+    """
     return _evaluate("ranking", edges, out, options)
 
 
@@ -45,12 +62,22 @@ def compare(
     """Evaluate `"links"`, `"classes"` or `"ranking"` for each method, on the same splits.
 
     A method is some settings, as `"walk=node2vec q=0.5"` or as a dict. The others are set against the first.
+
+    Example:
+        >>> result = sparkwalk.compare("links", "runs/demo", methods=["smooth=2", "smooth=0"], repeats=2)
+        >>> list(result.differences["smooth=0"]["auc"])
+        ['hadamard', 'average', 'l1', 'l2']
     """
     return compare_methods(kind, request(edges, out, **options), methods)
 
 
 def report(out: Place, **options: Any) -> "Report":
-    """Write `out/report.html`. A notebook shows the result inline. `labels` colour the picture of the vectors."""
+    """Write `out/report.html`. A notebook shows the result inline. `labels` colour the picture of the vectors.
+
+    Example:
+        >>> sparkwalk.report("runs/demo", labels="labels.csv").path.endswith("runs/demo/report.html")
+        True
+    """
     from sparkwalk.reporting.page import write_report  # Matplotlib is slow to import
 
     call = request(None, out, trains=False, **options)

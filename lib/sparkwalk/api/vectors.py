@@ -20,7 +20,12 @@ if TYPE_CHECKING:
 
 
 def load(out: Place, **options: Any) -> "DataFrame":
-    """The published vectors. The DataFrame stays valid through the next publication."""
+    """The published vectors. The DataFrame stays valid through the next publication.
+
+    Example:
+        >>> sparkwalk.load("runs/demo").where("trained").count()
+        300
+    """
     call = request(None, out, trains=False, **options)
     with call.live("load"):
         vectors = call.run.published(claim=False)
@@ -35,6 +40,10 @@ def similar(
     `nodes` is one id, which gives a Spark DataFrame; a table of ids, which gives its own kind; or a list or an array,
     which gives pandas. In a bipartite graph they need a `side`, and in a typed one a `type`, as an argument or a
     column. Their neighbours are of the same.
+
+    Example:
+        >>> sparkwalk.similar("runs/demo", [7, 8], k=2)[["id", "rank"]].to_numpy().tolist()
+        [[7, 1], [7, 2], [8, 1], [8, 2]]
     """
     if isinstance(nodes, list | set | range):
         nodes = np.fromiter(nodes, object)
@@ -59,7 +68,12 @@ def similar_table(
 
 
 def to_ml(vectors: "DataFrame", column: str = "features") -> "DataFrame":
-    """The same rows, with one more column that holds `vector` as Spark ML's type."""
+    """The same rows, with one more column that holds `vector` as Spark ML's type.
+
+    Example:
+        >>> sparkwalk.to_ml(sparkwalk.load("runs/demo")).first()["features"].size
+        128
+    """
     from pyspark.ml.functions import array_to_vector
 
     values = vectors["vector"]  # first, since this may be what starts the session

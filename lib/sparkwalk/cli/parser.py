@@ -1,18 +1,17 @@
 """The commands, and a flag for every setting."""
 
 import argparse
-import difflib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
-from sparkwalk.errors import InputError
-from sparkwalk.models.table import MODELS
+from sparkwalk.api.arguments import takes
+from sparkwalk.errors import InputError, suggestion
 from sparkwalk.release import __version__
 from sparkwalk.settings import SETTINGS
 from sparkwalk.settings.kinds import METAPATHS, SWITCH
-from sparkwalk.settings.resolve import Setting
-from sparkwalk.walks.table import WALKS
+
+_SEE_HELP = " See `sparkwalk --help`."
 
 
 @dataclass(frozen=True)
@@ -123,7 +122,7 @@ class Command:
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        raise InputError(f"{message}. See `sparkwalk --help`.")
+        raise InputError(f"{message}.{_SEE_HELP}")
 
 
 def parse(arguments: Sequence[str] | None) -> Command:
@@ -138,14 +137,18 @@ def parse(arguments: Sequence[str] | None) -> Command:
             "--quiet",
         ]
         known += [flag for flag, _ in _ARGUMENTS.values()]
-        raise InputError(f"There is no flag {flags[0]}. Did you mean {_nearest(flags[0], known)}?")
+        advice = suggestion(flags[0].lstrip("-"), {flag.lstrip("-"): flag for flag in known})
+        raise InputError(f"There is no flag {flags[0]}.{advice or _SEE_HELP}")
     options = vars(parsed)
     words = options.pop("words") + unknown
     if not words:
         parser.error("Give a command")
     name = words[0] if words[0] in _VERBS else " ".join(words[:2])
     if name not in _VERBS:
-        raise InputError(f"There is no command `{name}`. Did you mean `{_nearest(name, list(_VERBS))}`?")
+        verbs = {own: f"`{own}`" for own in _VERBS}
+        name = name if any(own.startswith(f"{words[0]} ") for own in verbs) else words[0]
+        advice = suggestion(" ".join(words[:2]), verbs) or suggestion(name, verbs)
+        raise InputError(f"There is no command `{name}`.{advice or _SEE_HELP}")
     verb, places = _VERBS[name], words[len(name.split()) :]
     most = len(verb.places.split())
     if not most - verb.places.count("[") <= len(places) <= most:
@@ -172,15 +175,6 @@ def parse(arguments: Sequence[str] | None) -> Command:
             quiet,
         )
     return Command(verb.function, places, options, json, quiet)
-
-
-def takes(setting: Setting) -> str:
-    names = {"train.model": list(MODELS), "walk.kind": list(WALKS)}.get(setting.key)
-    return " | ".join(names) if names else setting.kind.expects
-
-
-def _nearest(word: str, known: list[str]) -> str:
-    return difflib.get_close_matches(word, known, 1, 0)[0]
 
 
 def _build() -> argparse.ArgumentParser:

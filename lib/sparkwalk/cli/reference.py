@@ -2,7 +2,7 @@
 
 from itertools import groupby
 
-from sparkwalk.cli.parser import takes
+from sparkwalk.api.arguments import takes
 from sparkwalk.settings import SETTINGS
 
 _INTRODUCTION = """\

@@ -13,6 +13,8 @@ class Kind:
     expects: str
     parse: Callable[[Any], Any]
     """Gives the value in its one canonical form, or raises ValueError."""
+    annotation: str = "str"
+    """The type of its Python argument."""
 
 
 def _require(holds: bool, value: Any) -> Any:
@@ -25,6 +27,7 @@ def whole(low: int, high: int) -> Kind:
     return Kind(
         f"a whole number from {low:,} to {high:,}",
         lambda raw: _require(low <= (n := int(str(raw))) <= high, n),
+        "int",
     )
 
 
@@ -32,11 +35,16 @@ def power_of_two(high: int) -> Kind:
     return Kind(
         f"a power of two up to {high:,}",
         lambda raw: _require((n := whole(1, high).parse(raw)).bit_count() == 1, n),
+        "int",
     )
 
 
 def one_of(*choices: str) -> Kind:
-    return Kind(" | ".join(choices), lambda raw: _require((word := str(raw).lower()) in choices, word))
+    return Kind(
+        " | ".join(choices),
+        lambda raw: _require((word := str(raw).lower()) in choices, word),
+        f"Literal{list(choices)}",
+    )
 
 
 def _ratios(raw: Any) -> tuple[float, ...]:
@@ -82,20 +90,33 @@ def _text(raw: Any) -> str:
     return _require(isinstance(raw, str | int | os.PathLike) and raw != "", str(raw))
 
 
-SWITCH = Kind("true | false", lambda raw: one_of("true", "false").parse(raw) == "true")
-POSITIVE = Kind("a number above 0", lambda raw: _require(1e-300 < (x := float(str(raw))) < math.inf, x))
-NOT_NEGATIVE = Kind("a number from 0", lambda raw: _require(0 <= (x := float(str(raw))) < math.inf, x))
-RATIOS = Kind("numbers between 0 and 1, separated by commas", _ratios)
+SWITCH = Kind("true | false", lambda raw: one_of("true", "false").parse(raw) == "true", "bool")
+POSITIVE = Kind(
+    "a number above 0", lambda raw: _require(1e-300 < (x := float(str(raw))) < math.inf, x), "float"
+)
+NOT_NEGATIVE = Kind(
+    "a number from 0", lambda raw: _require(0 <= (x := float(str(raw))) < math.inf, x), "float"
+)
+RATIOS = Kind("numbers between 0 and 1, separated by commas", _ratios, "float | Sequence[float] | str")
 ENCODING = Kind("the name of a text encoding", _encoding)
 DELIMITER = Kind("a mark such as `;` or `::`, `tab` or `space`", _delimiter)
 LIST_MARK = Kind("a mark such as `;`, `space`, `fields` or `none`", _list_mark)
 TEXT = Kind("text", _text)
+COLUMN = Kind("text", _text, "str | int")
+TABLE = Kind("text", _text, "Source")
+PLACE = Kind("text", _text, "Place")
 NAME = Kind("a name", lambda raw: _text(raw).lower())
 """That of a model or a walk, which its table checks."""
-NAMES = Kind("names, separated by commas", _names)
-METAPATHS = Kind("node types that end where they begin, such as `author,paper,author`", _metapaths)
-WIDTHS = Kind("whole numbers up to 16,384, separated by commas", _widths)
-SHARE = Kind("a number from 0, and below 1", lambda raw: _require(0 <= (x := float(str(raw))) < 1, x))
-FRACTION = Kind("a number from 0 to 1", lambda raw: _require(0 <= (x := float(str(raw))) <= 1, x))
+NAMES = Kind("names, separated by commas", _names, "str | Sequence[str | int]")
+METAPATHS = Kind(
+    "node types that end where they begin, such as `author,paper,author`",
+    _metapaths,
+    "str | Sequence[str | Sequence[str]]",
+)
+WIDTHS = Kind("whole numbers up to 16,384, separated by commas", _widths, "int | Sequence[int] | str")
+SHARE = Kind(
+    "a number from 0, and below 1", lambda raw: _require(0 <= (x := float(str(raw))) < 1, x), "float"
+)
+FRACTION = Kind("a number from 0 to 1", lambda raw: _require(0 <= (x := float(str(raw))) <= 1, x), "float")
 SIDE = one_of("source", "target")
-MOMENT = Kind("a date, a timestamp or a number", lambda raw: _text(str(raw).strip()))
+MOMENT = Kind("a date, a timestamp or a number", lambda raw: _text(str(raw).strip()), "str | float | date")

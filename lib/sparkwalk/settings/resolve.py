@@ -1,12 +1,11 @@
 """Combine a settings file, `--set` pairs and flags into checked settings."""
 
-import difflib
 import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from sparkwalk.errors import InputError
+from sparkwalk.errors import InputError, suggestion
 from sparkwalk.settings.kinds import Kind
 from sparkwalk.settings.schema import GateSettings, Settings
 
@@ -44,8 +43,13 @@ class Setting:
         values = self.default if isinstance(self.default, tuple) else [self.default]
         return ",".join(f"{value:g}" if isinstance(value, float) else str(value).lower() for value in values)
 
+    @property
+    def removable(self) -> bool:
+        """Whether `none` takes back a recorded value."""
+        return self.key.startswith(_REMOVABLE)
+
     def parse(self, raw: Any) -> Any:
-        if self.key.startswith(_REMOVABLE) and raw in (None, "none", ["none"]):
+        if self.removable and raw in (None, "none", ["none"]):
             return None
         try:
             return self.kind.parse(raw)
@@ -64,7 +68,7 @@ SETTINGS = {
     for section in fields(Settings)
     for entry in fields(getattr(Settings(), section.name))
 }
-_BY_ARGUMENT = {setting.argument: setting for setting in SETTINGS.values()}
+BY_ARGUMENT = {setting.argument: setting for setting in SETTINGS.values()}
 
 
 def parse_toml(toml: bytes, name: str) -> dict[str, Any]:
@@ -79,15 +83,20 @@ def collect(toml: bytes, toml_name: str, pairs: Mapping[str, Any], arguments: Ma
     changes = {}
     for key, raw in [*_flatten(parse_toml(toml, toml_name)), *pairs.items()]:
         if key not in SETTINGS:
-            raise InputError(f"There is no setting {key!r}. Did you mean {_nearest(key).key!r}?")
+            raise InputError(f"There is no setting {key!r}.{_key_suggestion(key)}")
         changes[key] = SETTINGS[key].parse(raw)
     for argument, raw in arguments.items():
-        if argument not in _BY_ARGUMENT:
-            nearest = _nearest(argument).argument
-            raise InputError(f"There is no setting {argument!r}. Did you mean {nearest!r}?")
+        if argument not in BY_ARGUMENT:
+            raise no_such_argument(argument, BY_ARGUMENT)
         if raw is not None:
-            changes[_BY_ARGUMENT[argument].key] = _BY_ARGUMENT[argument].parse(raw)
+            changes[BY_ARGUMENT[argument].key] = BY_ARGUMENT[argument].parse(raw)
     return changes
+
+
+def no_such_argument(argument: str, known: Iterable[str]) -> InputError:
+    return InputError(
+        f"There is no setting {argument!r}.{suggestion(argument, {own: repr(own) for own in known})}"
+    )
 
 
 def resolve(changes: Changes, recorded: Changes | None = None) -> Settings:
@@ -104,7 +113,7 @@ def resolve(changes: Changes, recorded: Changes | None = None) -> Settings:
     if changes.get("evaluate.train_ratio") and changes.get("evaluate.split_path"):
         raise InputError("Give --train-ratio or --split, not both.")
     if settings.edges.bipartite and settings.graph.directed:
-        raise InputError("A --bipartite graph is walked both ways. Drop --directed.")
+        raise InputError("A bipartite graph is walked both ways. Drop --directed.")
     if "gates.max_lost" not in given and (settings.warm.start or settings.gates != GateSettings()):
         settings = replace(settings, gates=replace(settings.gates, max_lost=_MAX_LOST))
     return settings
@@ -136,9 +145,10 @@ def _flatten(table: Mapping[str, Any], prefix: str = "") -> Iterable[tuple[str, 
             yield prefix + name, value
 
 
-def _nearest(name: str) -> Setting:
-    def likeness(setting: Setting) -> float:
-        pairs = [(name, setting.key), (name.rpartition(".")[2], setting.argument)]
-        return max(difflib.SequenceMatcher(None, *pair).ratio() for pair in pairs)
-
-    return max(SETTINGS.values(), key=likeness)
+def _key_suggestion(key: str) -> str:
+    """A long section's name alone would make any key look close, so only the rest is compared. Its own come first."""
+    section, _, name = key.rpartition(".")
+    known = {setting.argument: repr(setting.key) for setting in SETTINGS.values()}
+    for own in sorted(SETTINGS, key=lambda own: own.startswith(section or " ")):
+        known[own.partition(".")[2]] = repr(own)
+    return suggestion(name, known)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from sparkwalk.settings.kinds import (
+    COLUMN,
     DELIMITER,
     ENCODING,
     FRACTION,
@@ -13,11 +14,13 @@ from sparkwalk.settings.kinds import (
     NAME,
     NAMES,
     NOT_NEGATIVE,
+    PLACE,
     POSITIVE,
     RATIOS,
     SHARE,
     SIDE,
     SWITCH,
+    TABLE,
     TEXT,
     WIDTHS,
     Kind,
@@ -55,10 +58,10 @@ class TextSettings:
 
 @dataclass(frozen=True)
 class EdgeSettings:
-    source: str | None = _setting(None, TEXT, "The source column: a name, or a position from 1.")
-    target: str | None = _setting(None, TEXT, "The target column: a name, or a position from 1.")
+    source: str | None = _setting(None, COLUMN, "The source column: a name, or a position from 1.")
+    target: str | None = _setting(None, COLUMN, "The target column: a name, or a position from 1.")
     weight: str | None = _setting(
-        None, TEXT, "The weight column: a name, a position, `none`, or `count` to weigh by repeats."
+        None, COLUMN, "The weight column: a name, a position, `none`, or `count` to weigh by repeats."
     )
     header: bool | None = _setting(None, SWITCH, "Whether the first row names the columns.")
     delimiter: str | None = _setting(None, DELIMITER, "What separates the columns.")
@@ -71,14 +74,17 @@ class EdgeSettings:
         None, SWITCH, "Source 42 and target 42 are two nodes. `--no-bipartite` confirms that they are one."
     )
     source_type_column: str | None = _setting(
-        None, TEXT, "The column with each source's type; of a GraphFrame, with each vertex's.", "source_type"
+        None,
+        COLUMN,
+        "The column with each source's type; of a GraphFrame, with each vertex's.",
+        "source_type",
     )
     target_type_column: str | None = _setting(
-        None, TEXT, "The column with each target's type.", "target_type"
+        None, COLUMN, "The column with each target's type.", "target_type"
     )
-    relation_column: str | None = _setting(None, TEXT, "The column with each edge's relation.")
+    relation_column: str | None = _setting(None, COLUMN, "The column with each edge's relation.")
     time: str | None = _setting(
-        None, TEXT, "The column of times, for the ranker and `--split-at`: a name, or a position from 1."
+        None, COLUMN, "The column of times, for the ranker and `--split-at`: a name, or a position from 1."
     )
     time_format: str | None = _setting(
         None, TEXT, "How times are spelt, if not year first: `%d/%m/%Y`, as in strptime."
@@ -213,7 +219,7 @@ class SdneSettings:
 @dataclass(frozen=True)
 class HlaneSettings:
     initial: str = _setting(
-        "skipgram", TEXT, "The embedding to refine: another model's name, or a table of vectors."
+        "skipgram", TABLE, "The embedding to refine: another model's name, or a table of vectors."
     )
     flat: bool = _setting(False, SWITCH, "The ablation HLANE-flat: labels inherit no attention.")
     dropout: float = _setting(0.6, SHARE, "The share of its inputs that a training step leaves out.")
@@ -221,14 +227,14 @@ class HlaneSettings:
 
 @dataclass(frozen=True)
 class FeatureSettings:
-    path: str | None = _setting(None, TEXT, "A file or table of node features.", "features")
+    path: str | None = _setting(None, TABLE, "A file or table of node features.", "features")
     columns: tuple[str, ...] | None = _setting(
         None,
         NAMES,
         "The feature columns of a wider table: names, positions, `word_*` or `2-9`.",
         "feature_columns",
     )
-    id_column: str | None = _setting(None, TEXT, "Its id column.", "feature_id_column")
+    id_column: str | None = _setting(None, COLUMN, "Its id column.", "feature_id_column")
     form: str | None = _setting(
         None, one_of("rows", "columns"), "Whether it has a row for each feature, or a column.", "feature_form"
     )
@@ -244,9 +250,9 @@ class FeatureSettings:
 
 @dataclass(frozen=True)
 class LabelSettings:
-    path: str | None = _setting(None, TEXT, "A file or table of node labels.", "labels")
-    column: str | None = _setting(None, TEXT, "The label column of a wider table.", "label_column")
-    id_column: str | None = _setting(None, TEXT, "Its id column.", "label_id_column")
+    path: str | None = _setting(None, TABLE, "A file or table of node labels.", "labels")
+    column: str | None = _setting(None, COLUMN, "The label column of a wider table.", "label_column")
+    id_column: str | None = _setting(None, COLUMN, "Its id column.", "label_id_column")
     header: bool | None = _setting(None, SWITCH, "Whether its first row names the columns.", "label_header")
     delimiter: str | None = _setting(None, DELIMITER, "What separates its columns.", "label_delimiter")
     side: str | None = _setting(
@@ -280,7 +286,7 @@ class EvaluateSettings:
     )
     split_path: str | None = _setting(
         None,
-        TEXT,
+        TABLE,
         "Classes: a file or table of `id` and `split`, which is train, val or test. Instead of `--train-ratio`.",
         "split",
     )
@@ -298,7 +304,7 @@ class EvaluateSettings:
     )
     test_path: str | None = _setting(
         None,
-        TEXT,
+        TABLE,
         "Links and ranking: a file or table of edges to test on, or of pairs with a `label` of 1 or 0. Never recorded.",
         "test",
     )
@@ -330,7 +336,7 @@ class PredictSettings:
 @dataclass(frozen=True)
 class WarmSettings:
     start: str | None = _setting(
-        None, TEXT, "A run folder whose published skip-gram or GeVI to continue.", "warm_start"
+        None, PLACE, "A run folder whose published skip-gram or GeVI to continue.", "warm_start"
     )
     share: float = _setting(
         0.15,
