@@ -60,7 +60,7 @@ class NumberReader:
             if self._decimal_comma or self._decimal == "comma":
                 column = pc.replace_substring(column, ",", ".")
             valid = pc.match_substring_regex(column, f"^{NUMBER}$")
-            if valid.false_count and not self._decimal:
+            if pc.all(valid).as_py() is False and not self._decimal:
                 self._note(written.filter(pc.invert(valid)), _UNREAD)
             column = pc.utf8_ltrim(pc.if_else(valid, column, None), "+")
         elif not any(test(kind) for test in _NUMERIC):
