@@ -185,7 +185,7 @@ def _caveats(evaluation: Evaluation) -> list[str]:
     lost = [
         name for name, own in relations.items() if own["auc"]["hadamard"] < max(own["baselines"].values())
     ]
-    warning = f"A baseline wins in the relation{'s' * (len(lost) > 1)} {', '.join(lost)}."
+    warning = f"A baseline wins in the relation{'s' * (len(lost) > 1)} {', '.join(map(repr, lost))}."
     # The first note names the relations, as the task does.
     return [warning] * bool(lost and len(relations) > 1) + evaluation.notes[1:]
 
