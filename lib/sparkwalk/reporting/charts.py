@@ -142,9 +142,10 @@ def scatter(nodes: NodeMap) -> Figure:
     for group in groups:
         x, y = nodes.points[group.members].T
         axes.scatter(x, y, s=9, color=group.colour, zorder=1 + group.named)
-    # Given outright, since Matplotlib would read `_x` as hidden.
-    texts = [_plain(group.name) for group in groups]
-    figure.legend(axes.collections, texts, loc="outside right center", frameon=False, markerscale=2)
+    blanks = [""] * len(groups)
+    legend = figure.legend(axes.collections, blanks, loc="outside right center", frameon=False, markerscale=2)
+    for text, group in zip(legend.texts, groups):  # only now, since Matplotlib would read `_x` as hidden
+        text.set_text(_plain(group.name))
     axes.set_axis_off()
     return figure
 
