@@ -11,9 +11,10 @@ from sklearn.neighbors import kneighbors_graph
 from benchmarks.datasets import DATA, WORK, Dataset
 from benchmarks.harness import PAGES, PAPERS_METHOD, markdown, replace_section, with_spread
 from benchmarks.protocols import Trial
+from sparkwalk.engine.blas import one_thread
 from sparkwalk.features.labels import match_labels
 from sparkwalk.inputs.read import read_labels
-from sparkwalk.reporting.projection import Projection, project
+from sparkwalk.reporting.projection import Projection, label_names, sample_vectors, t_sne
 
 GROUPS = ["comp.graphics", "rec.sport.baseball", "talk.politics.guns"]
 NEIGHBOURS = 10
@@ -56,7 +57,9 @@ def main() -> None:
             trial = Trial(dataset, PAPERS_METHOD | method, seed)
             run, graph = trial.run, trial.inputs.graph
             labels = match_labels(run, graph, read_labels(run, dataset.labels))
-            pictures += filter(None, [project(run.engine, trial.vectors(graph), labels, POINTS)])
+            nodes, matrix = sample_vectors(trial.vectors(graph), POINTS)
+            with one_thread():
+                pictures += filter(None, [t_sne(matrix, label_names(nodes, labels))])
         picture = pictures[0]
         for group in GROUPS:
             panel.scatter(*picture.points[np.equal(picture.labels, group)].T, 6, label=group)

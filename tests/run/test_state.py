@@ -186,11 +186,13 @@ def test_after_clean_a_departed_id_is_nowhere_and_the_run_goes_on(tmp_path, out)
         return [file for file in files if text in (tables.get(file) or file.read_text(errors="ignore"))]
 
     sparkwalk.publish(night(tmp_path, 0), out, **QUICK)
+    sparkwalk.report(out)
     sparkwalk.publish(night(tmp_path, 1), out, warm_start=out)
     uncleaned = shutil.copytree(out, tmp_path / "uncleaned")
     assert holders("n0x")
     sparkwalk.clean(out)
     assert holders("n0x") == []
+    assert not (out / "report.html").exists()
     assert "train" not in fresh(sparkwalk.publish(out))
     drifts = [sparkwalk.publish(folder, seed=1)["drift"] for folder in (out, uncleaned)]
     assert (drifts[0], published(out)) == (drifts[1], published(uncleaned))

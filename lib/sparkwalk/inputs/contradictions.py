@@ -111,7 +111,9 @@ class Evidence:
         if any(map(_has_null_word, texts)):
             ids, counts = pc.value_counts(pa.concat_arrays(texts)).flatten()
             null = pc.is_in(ids, pa.array(NULL_WORDS))
-            self.nulls.update(dict(zip(ids.filter(null).to_pylist(), counts.filter(null).to_pylist())))
+            self.nulls.update(
+                dict(zip(pc.filter(ids, null).to_pylist(), pc.filter(counts, null).to_pylist()))
+            )
             self.hub += pc.max(counts.filter(pc.invert(null))).as_py() or 0
 
 

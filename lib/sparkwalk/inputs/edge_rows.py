@@ -121,14 +121,14 @@ def spread_targets(chunks: Iterator[Chunk], mark: str | None) -> Iterator[Chunk]
             target = lists.flatten()
         else:
             lone = is_missing(target)
-            row, target = np.flatnonzero(~lone), target.filter(~lone)
+            row, target = np.flatnonzero(~lone), pc.filter(target, ~lone)
         yield chunk._replace(
             columns=[as_text(source).take(row), as_text(target), *(own.take(row) for own in rest)],
             kinds=tuple(own.take(row) for own in chunk.kinds),
         )
         lone &= ~is_missing(source)
-        kinds = tuple(own.filter(lone) for own in chunk.kinds)
-        yield Chunk(chunk.place, [as_text(source.filter(lone))], [], kinds=kinds)
+        kinds = tuple(pc.filter(own, lone) for own in chunk.kinds)
+        yield Chunk(chunk.place, [as_text(pc.filter(source, lone))], [], kinds=kinds)
 
 
 def set_kinds_apart(chunk: Chunk, count: int) -> Chunk:

@@ -122,7 +122,7 @@ def _check(chunk: Chunk, names: list[str], kinds: list[str], tally: _Tally) -> p
     good = ~(nameless | faulty | tally.bad.add_broken(chunk, chunk.columns[: 2 if kinds[0] == "name" else 1]))
     # In a row for each feature, a zero may be all that tells of the node.
     kept = good[row] & ((value != 0) | (kinds[0] == "name"))
-    row, feature, value = row[kept], feature.filter(kept), value[kept]
+    row, feature, value = row[kept], pc.filter(feature, kept), value[kept]
     if tally.typed:
         feature = typed_keys(types_in(ids.take(row)), feature)
 

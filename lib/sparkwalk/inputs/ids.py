@@ -84,7 +84,7 @@ def refuse_other_numbering(run: Run, table: Table, edges: EdgeCopy | None) -> No
                 else nodes["id"]
             )
             values = NumberReader(False).read(own)
-            if len(found := own.filter(~((numbers.start <= values) & (values < numbers.stop)))):
+            if len(found := pc.filter(own, ~((numbers.start <= values) & (values < numbers.stop)))):
                 return [found[0].as_py()]
         return []
 

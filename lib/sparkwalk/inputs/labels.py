@@ -129,10 +129,10 @@ def copy_labels(
             given = sound & ~is_missing(labels)
             given &= np.asarray(pc.list_value_length(labels).fill_null(0)) > 0 if listed else True
             tally.blank += int((sound & ~given).sum())
-            ids, labels = as_text(ids.filter(given)), labels.filter(given)
+            ids, labels = as_text(pc.filter(ids, given)), pc.filter(labels, given)
             if mark:
                 ids, labels = ids.take(pc.list_parent_indices(labels)), labels.flatten()
-                ids, labels = (own.filter(~is_missing(labels)) for own in (ids, labels))
+                ids, labels = (pc.filter(own, ~is_missing(labels)) for own in (ids, labels))
             tally.see(labels)
             for level in _levels(ids, labels, separator):
                 tally.content += fingerprint(list(level.values()))
@@ -206,14 +206,14 @@ def _levels(ids: pa.Array, labels: pa.Array, separator: str | None) -> Iterator[
     depths = np.bincount(np.asarray(owners)[given], minlength=len(ids))
     if depths.max(initial=0) > MAX_DEPTH:
         raise InputError(f"A label path has {depths.max()} levels, and the limit is {MAX_DEPTH}.")
-    paths = pa.ListArray.from_arrays(np.concatenate([[0], np.cumsum(depths)]), steps.filter(given))
+    paths = pa.ListArray.from_arrays(np.concatenate([[0], np.cumsum(depths)]), pc.filter(steps, given))
     for depth in range(1, depths.max(initial=0) + 1):
         deep = depths >= depth
         label, parent = (
-            pc.binary_join(pc.list_slice(paths.filter(deep), 0, end), separator)
+            pc.binary_join(pc.list_slice(pc.filter(paths, deep), 0, end), separator)
             for end in (depth, depth - 1 or 1)
         )
-        yield _level(ids.filter(deep), label, parent if depth > 1 else pa.repeat("", len(label)), depth)
+        yield _level(pc.filter(ids, deep), label, parent if depth > 1 else pa.repeat("", len(label)), depth)
 
 
 def _level(ids: pa.Array, labels: pa.Array, parents: pa.Array, depth: int) -> dict[str, pa.Array]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from sparkwalk.errors import InputError
 from sparkwalk.inputs.table import Chunk, is_missing
@@ -55,7 +56,7 @@ class Naming:
         whole = ~np.any(list(map(is_missing, chunk.kinds)), axis=0)
         codes = np.full(len(whole), -1, np.int64)
         index, told = self._distinct(
-            chunk._replace(kinds=tuple(own.filter(whole) for own in chunk.kinds)), int(whole.sum())
+            chunk._replace(kinds=tuple(pc.filter(own, whole) for own in chunk.kinds)), int(whole.sum())
         )
         codes[whole] = np.array([self._code(self._kind(own, chunk.place)) for own in told], np.int64)[index]
         return codes

@@ -44,7 +44,9 @@ def read_ids(run: Run, source: Source, flag: str, side: str | None, nodes: Ids) 
                 for chunk in chunks:
                     bad.add_malformed(chunk)
                     bad.add(chunk, nameless := is_missing(chunk.columns[0]), "the id is missing")
-                    ids = as_text(chunk.columns[0].filter(~nameless & ~bad.add_broken(chunk, chunk.columns)))
+                    ids = as_text(
+                        pc.filter(chunk.columns[0], ~nameless & ~bad.add_broken(chunk, chunk.columns))
+                    )
                     if pa.types.is_integer(nodes.id_type):  # as pandas writes a column that had gaps
                         ids = pc.replace_substring_regex(ids, r"\.0+$", "")
                     content, count = content + fingerprint([ids]), count + len(ids)

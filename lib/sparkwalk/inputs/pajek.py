@@ -92,7 +92,7 @@ def parse(text: str, name: str, directed: bool) -> tuple[pa.Array, Chunk]:
     )
     weights = [weight.fill_null("1")] if weight.null_count < len(weight) else []
     return vertices, Chunk(
-        name, [column.filter(known) for column in (source, target, *weights)], unknown.to_pylist()
+        name, [pc.filter(column, known) for column in (source, target, *weights)], unknown.to_pylist()
     )
 
 

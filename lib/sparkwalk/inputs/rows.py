@@ -91,7 +91,7 @@ def parse_rows(text: str, layout: Layout, columns: list[int], place: str) -> Chu
     ):  # whole rows between two stray quotation marks
         for column in values:
             swallowed = np.asarray(pc.match_substring_regex(column, r"\n.*\t"))
-            malformed += column.filter(swallowed).to_pylist()
+            malformed += pc.filter(column, swallowed).to_pylist()
             dropped |= swallowed
     if mark != layout.delimiter and '"' in text:
         values = [pc.replace_substring(column, STAND_IN, layout.delimiter) for column in values]

@@ -71,7 +71,7 @@ def without_exponents(ids: pa.Array) -> pa.Array:
     if ord("+") not in text_bytes(ids):
         return ids
     found = pc.match_substring_regex(ids, r"^-?\d(\.\d+)?[eE]\+\d\d$")
-    texts = ids.filter(found)
+    texts = pc.filter(ids, found)
     values = np.asarray(texts.cast(pa.float64()))
     exact = (values % 1 == 0) & (np.abs(values) < 2**53)
     plain = pa.array(np.where(exact, values, 0).astype(np.int64)).cast(pa.string())
@@ -109,4 +109,4 @@ def as_longs(ids: pa.Array) -> pa.Array | None:
         return None
     # Any other spelling that Arrow reads, such as 007, -0 or 0x1F, begins with a zero or a sign.
     doubtful = pc.less(ids, "1")
-    return longs if longs.filter(doubtful).cast(pa.string()).equals(ids.filter(doubtful)) else None
+    return longs if pc.filter(longs, doubtful).cast(pa.string()).equals(pc.filter(ids, doubtful)) else None

@@ -167,7 +167,7 @@ def text_bytes(texts: pa.Array) -> np.ndarray:
 
 def kept(column: pa.Array, keep: np.ndarray) -> pa.Array:
     """With no copy, if that is all of it."""
-    return column if keep.all() else column.filter(keep)
+    return column if keep.all() else pc.filter(column, keep)
 
 
 def is_empty(texts: pa.Array) -> np.ndarray:

@@ -33,7 +33,7 @@ class TimeReader:
         if np.isfinite(times).any():
             self.kinds.add("numbers")
         if (self.form or pa.types.is_string(column.type)) and (rest := np.isnan(times)).any():
-            times[rest] = self._parse(column.filter(rest).cast(pa.string()))
+            times[rest] = self._parse(pc.filter(column, rest).cast(pa.string()))
             if np.isfinite(times[rest]).any():
                 self.kinds.add("moments")
         return times
@@ -50,12 +50,15 @@ class TimeReader:
         for some in (zoned, ~zoned):
             try:
                 parsed = pd.to_datetime(
-                    texts.filter(some).to_pandas(), format=self.form or "ISO8601", utc=True, errors="coerce"
+                    pc.filter(texts, some).to_pandas(),
+                    format=self.form or "ISO8601",
+                    utc=True,
+                    errors="coerce",
                 )
             except (ValueError, re.error) as error:
                 raise InputError(f"--time-format {self.form}: {error}") from None
             times[some] = np.where(
-                pc.is_in(texts.filter(some), pa.array(["now", "today"])), np.nan, _seconds(parsed)
+                pc.is_in(pc.filter(texts, some), pa.array(["now", "today"])), np.nan, _seconds(parsed)
             )
         return times
 

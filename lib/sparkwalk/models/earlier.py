@@ -5,6 +5,7 @@ from itertools import chain
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from sparkwalk.engine.rows import Rows, from_files
 from sparkwalk.engine.run import Run
@@ -54,7 +55,7 @@ def copy_model(run: Run, vectors: Vectors) -> Earlier:
     def build(folder: Location) -> Earlier:
         def copy(shard: int) -> tuple[str, int]:
             matrix, trained = vectors.read(shard)
-            keys = as_text(graph.keys_of(shard)).filter(trained)
+            keys = pc.filter(as_text(graph.keys_of(shard)), trained)
             matrices = {"vector": matrix, **(parameters(vectors, shard) if parameters else {})}
             matrices = {name: matrix[trained] for name, matrix in matrices.items()}
             groups = (

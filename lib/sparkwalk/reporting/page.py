@@ -17,7 +17,7 @@ from sparkwalk.reporting.map_frame import asset
 from sparkwalk.reporting.node_map import NodeMap, map_nodes
 from sparkwalk.reporting.verdict import Score, Verdict, judge
 from sparkwalk.store.copies import LabelCopy
-from sparkwalk.store.published import publication
+from sparkwalk.store.published import REPORT, publication
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -65,7 +65,7 @@ def write_report(run: Run, label_rows: LabelCopy | None) -> Report:
     verdict, grounds = judge(str(out), model, results, earlier, bool(model and has_newer_edges(run, model)))
     nodes = _map(run, model, results, label_rows) if model else None
 
-    file, figures = out / "report.html", dict[str, Figure]()
+    file, figures = out / REPORT, dict[str, Figure]()
     with run.step("report") as facts:
         opening = sections.heading(out.name, subject) + sections.verdict(
             verdict, gates_passed(model) if model else []

@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.manifold import TSNE
 
-from sparkwalk.engine.base import Engine
 from sparkwalk.kernels.random import shuffled_all, stream
 from sparkwalk.store.labels import Labels
 from sparkwalk.store.vectors import Vectors
@@ -20,16 +19,6 @@ class Projection(NamedTuple):
     labels: list[str]
     """Each node's first top-level label, or nothing."""
     divergence: float
-
-
-def project(engine: Engine, vectors: Vectors, labels: Labels | None, size: int) -> Projection | None:
-    """The picture as papers draw it: of a uniform sample, by Euclidean distance, and run to the end."""
-
-    def task(_: int) -> Projection | None:
-        nodes, matrix = sample_vectors(vectors, size)
-        return t_sne(matrix, label_names(nodes, labels))
-
-    return engine.map(task, [0])[0]
 
 
 def sample_vectors(vectors: Vectors, size: int, hubs: int = 0) -> tuple[np.ndarray, np.ndarray]:

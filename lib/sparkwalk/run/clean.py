@@ -9,7 +9,7 @@ from sparkwalk.models.earlier import forget_departed
 from sparkwalk.run.sweep import delete_stages, needed_stages, size_of
 from sparkwalk.store.claims import LIVE
 from sparkwalk.store.copies import EdgeCopy, FeatureCopy
-from sparkwalk.store.published import announce
+from sparkwalk.store.published import announce, discard_old_report
 from sparkwalk.store.record import read_record
 from sparkwalk.store.vectors import Earlier
 
@@ -34,6 +34,7 @@ def clean(run: Run) -> None:
     with run.step("clean") as facts:
         if earlier and edges:
             forget_departed(run, earlier, edges, folder.find(FeatureCopy, keys.get("features", "")))
+        discard_old_report(folder)
         facts["bytes"] = delete_stages(folder, lambda: needed_stages(folder), math.inf)
         for name in root.entries():
             if name == LIVE or _DRAFT.fullmatch(name):

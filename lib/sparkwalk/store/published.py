@@ -12,6 +12,8 @@ from sparkwalk.store.record import read_record
 from sparkwalk.store.results import EMBEDDINGS, receipt_of
 from sparkwalk.store.vectors import Trained, Vectors
 
+REPORT = "report.html"
+
 _PUBLISHED = "published.json"
 _INPUTS = (EdgeCopy.NAME, FeatureCopy.NAME, LabelCopy.NAME)
 
@@ -27,6 +29,13 @@ def announce(folder: RunFolder) -> None:
             if receipt == folder.read(_PUBLISHED):
                 return
         folder.write(_PUBLISHED, receipt)
+
+
+def discard_old_report(folder: RunFolder) -> None:
+    """That of an earlier model, whose map names nodes that may have left."""
+    written, announced = ((folder.location / name).info().mtime for name in (REPORT, _PUBLISHED))
+    if written and announced and written <= announced:
+        (folder.location / REPORT).delete()
 
 
 def publication(folder: RunFolder) -> dict[str, Any] | None:
