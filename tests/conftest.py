@@ -22,6 +22,8 @@ settings.load_profile("seeded")
 
 ROOT = Path(__file__).resolve().parents[1]
 
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"  # so that no client asks the machine for a region or keys
+
 
 def pytest_collection_modifyitems(items):
     """The longest files go first, so that no core idles at the end."""

@@ -7,12 +7,33 @@ import sys
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
+from xml.sax.saxutils import escape
 
 from benchmarks.cluster import SPARK, await_log, free_port
 from benchmarks.processes import kill_tree
-from pyarrow.fs import S3FileSystem
+from pyarrow.fs import AzureFileSystem, S3FileSystem
 
 ROOT = Path(__file__).resolve().parents[1]
+KEY, SECRET = "key-of-the-test", "c2VjcmV0LW9mLXRoZS10ZXN0"
+
+
+class Storage(NamedTuple):
+    root: str
+    """The URI of a bucket or folder that can be written to."""
+    properties: dict[str, str]
+    """With which Hadoop reaches it."""
+
+
+def write_site(file, properties):
+    """One of Hadoop's files of properties. Gives its folder."""
+    entries = (
+        f"<property><name>{name}</name><value>{escape(str(value))}</value></property>"
+        for name, value in properties.items()
+    )
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(f"<configuration>{''.join(entries)}</configuration>")
+    return file.parent
 
 
 @contextmanager
@@ -48,11 +69,11 @@ def connect_server(folder, options):
 
 
 @contextmanager
-def s3_server(folder, key, secret):
-    """SeaweedFS, with the bucket `graphs`. Gives its address."""
+def s3_server(folder):
+    """SeaweedFS."""
     identity = {
         "name": "test",
-        "credentials": [{"accessKey": key, "secretKey": secret}],
+        "credentials": [{"accessKey": KEY, "secretKey": SECRET}],
         "actions": ["Admin"],
     }
     (folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
@@ -83,8 +104,8 @@ def s3_server(folder, key, secret):
     with running(command, folder / "log", "S3 API Server"):
         address = f"http://127.0.0.1:{ports['s3.port']}"
         store = S3FileSystem(
-            access_key=key,
-            secret_key=secret,
+            access_key=KEY,
+            secret_key=SECRET,
             endpoint_override=address,
             region="us-east-1",
             allow_bucket_creation=True,
@@ -96,4 +117,59 @@ def s3_server(folder, key, secret):
                     stream.write(b"ready")
                 break
             time.sleep(0.2)
-        yield address, store
+        properties = {
+            "endpoint": address,
+            "endpoint.region": "us-east-1",
+            "access.key": KEY,
+            "secret.key": SECRET,
+        }
+        yield Storage("s3://graphs", {f"fs.s3a.{name}": value for name, value in properties.items()})
+
+
+@contextmanager
+def gcs_server(folder):
+    """gcp-storage-emulator."""
+    port = free_port()
+    command = [ROOT / ".venv-gcs/bin/python", "-u", "-m", "gcp_storage_emulator", "start", "--in-memory"]
+    command += ["--host", "127.0.0.1", "--port", port, "--default-bucket", "graphs"]
+    with running(command, folder / "log", "All services started"):
+        address = f"http://127.0.0.1:{port}/"
+        yield Storage(
+            "gs://graphs", {"fs.gs.storage.root.url": address, "fs.gs.auth.type": "UNAUTHENTICATED"}
+        )
+
+
+@contextmanager
+def azure_server(folder):
+    """Azurite, which has no hierarchical namespace."""
+    address, account = f"127.0.0.1:{free_port()}", "sparkwalk"
+    command = [ROOT / ".venv-azurite/bin/node", ROOT / ".venv-azurite/node_modules/.bin/azurite-blob"]
+    command += ["--blobHost", "127.0.0.1", "--blobPort", address.partition(":")[2], "--inMemoryPersistence"]
+    command += ["--disableTelemetry", "--skipApiVersionCheck"]
+    with running(command, folder / "log", "successfully listens", AZURITE_ACCOUNTS=f"{account}:{SECRET}"):
+        where = {f"{service}_storage_authority": address for service in ("blob", "dfs")}
+        where |= {f"{service}_storage_scheme": "http" for service in ("blob", "dfs")}
+        AzureFileSystem(account, account_key=SECRET, **where).create_dir("graphs")
+        host = f"{account}.dfs.core.windows.net"
+        properties = {"abfs.endpoint": address, "always.use.https": "false", f"account.key.{host}": SECRET}
+        yield Storage(
+            f"abfs://graphs@{host}", {f"fs.azure.{name}": value for name, value in properties.items()}
+        )
+
+
+def hadoop_program(configuration, main, *arguments):
+    """The command that runs a class of Hadoop's."""
+    path = [configuration, ROOT / ".venv-hadoop/jars/*", SPARK / "jars/*"]
+    java = ["java", "-Xmx512m", "-XX:TieredStopAtLevel=1", "--add-opens=java.base/java.lang=ALL-UNNAMED"]
+    log = configuration / "log4j2.properties"
+    log.write_text("appender.out.type=Console\nappender.out.name=out\nrootLogger=INFO, out\n")
+    return [*java, "-cp", ":".join(map(str, path)), f"org.apache.hadoop.{main}", *arguments]
+
+
+@contextmanager
+def hdfs_server(folder):
+    """Hadoop's mini cluster, with one data node."""
+    port = free_port()
+    command = hadoop_program(folder, "test.MiniDFSClusterManager", f"-Dhdfs.minidfs.basedir={folder / 'dfs'}")
+    with running([*command, "-format", "-nnport", port], folder / "log", "Started MiniDFSCluster"):
+        yield Storage(f"hdfs://127.0.0.1:{port}", {"fs.defaultFS": f"hdfs://127.0.0.1:{port}"})

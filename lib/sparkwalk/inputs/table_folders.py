@@ -152,7 +152,7 @@ def read_table_folder(
 
 def _load(spark: "SparkSession", table: TableFolder, path: str) -> "DataFrame":
     try:
-        frame = spark.read.format(table.format.lower()).load(path)
+        frame = spark.read.format(table.format.lower()).options(**table.folder.spark_options).load(path)
         _ = frame.columns  # Spark Connect loads nothing until it is asked
     except Exception as error:  # Py4J's errors and Spark Connect's share no other class
         if _NOT_INSTALLED.search(str(error)):

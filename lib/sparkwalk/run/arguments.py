@@ -33,7 +33,7 @@ from sparkwalk.run.inheritance import (
 from sparkwalk.run.lapse import WISHES, unmet
 from sparkwalk.run.request import Request
 from sparkwalk.settings import FRAME, SETTINGS, Changes, collect, resolve
-from sparkwalk.store import s3
+from sparkwalk.store import hadoop
 from sparkwalk.store.folder import RunFolder
 from sparkwalk.store.location import Location
 
@@ -132,14 +132,17 @@ def _node_tables(graph: Any, arguments: dict[str, Any]) -> dict[str, Any]:
 
 
 def _session(given: "SparkSession | None", tables: list[Any]) -> "SparkSession | None":
-    """S3 is then reached with that session's address and keys."""
+    """Storage is then reached as that session reaches it."""
     session = given or next((table.sparkSession for table in tables if is_spark_frame(table)), None)
     if session := session or provided_session():
-        from sparkwalk.engine.spark.session import spark_property
+        from sparkwalk.engine.spark.session import is_connect, spark_property
 
-        s3.follow(partial(spark_property, session))
+        if is_connect(session):
+            hadoop.follow(hadoop.ConnectProperties(partial(spark_property, session)))
+        else:
+            hadoop.follow(hadoop.ClassicProperties(session))
     else:
-        s3.follow(None)
+        hadoop.follow(None)
     return session
 
 

@@ -58,6 +58,7 @@ class RunFolder:
         with suppress(DamagedError):
             if self.read(MARK) == {"format": FORMAT}:
                 return
+        self.location.check_writable()
         try:
             self.write(MARK, {"format": FORMAT})
         except SparkwalkError as error:

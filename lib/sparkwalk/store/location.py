@@ -10,26 +10,24 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from functools import cache
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
 import pyarrow as pa
-from pyarrow.fs import FileInfo, FileSelector, FileSystem, FileType, LocalFileSystem, copy_files
+from pyarrow.fs import FileInfo, FileSystem, FileType
 
 from sparkwalk.errors import DamagedError, InputError, SparkwalkError
-from sparkwalk.store import s3
+from sparkwalk.store.azure import Azure
 from sparkwalk.store.failures import accessing, retried
+from sparkwalk.store.gcs import Gcs
+from sparkwalk.store.hdfs import Hdfs
+from sparkwalk.store.s3 import S3
+from sparkwalk.store.stores import Store
 
-
-@cache
-def _filesystem(root: str, access: s3.Access) -> FileSystem:
-    if not root:
-        return LocalFileSystem()
-    try:
-        return s3.connect(root, access) if s3.holds(root) else FileSystem.from_uri(root)[0]
-    except (pa.ArrowInvalid, OSError) as error:
-        raise InputError(f"Cannot open {root}: {error}") from None
+_STORES = {"s3": S3, "s3a": S3, "s3n": S3, "gs": Gcs, "gcs": Gcs, "abfs": Azure, "abfss": Azure, "hdfs": Hdfs}
+_LOCAL = Store("")
+# A secret key may hold slashes. Only after a name node's port is `@` part of the path.
+_PASSWORD = re.compile(r"(?!(hdfs|viewfs)://[^/@]*:\d+/)\w+://[^/@:]*:[^@]*@|abfss?://.*[?&]sig=")
 
 
 @dataclass(frozen=True)
@@ -38,13 +36,12 @@ class Location:
     """`scheme://authority`, or empty for this machine's files."""
     inside: str
     """An absolute path below the root."""
-    access: s3.Access = field(default=(), repr=False, compare=False)
-    """Travels with a task, as Spark's own settings do, and is never shown or stored."""
+    store: Store = field(default=_LOCAL, repr=False, compare=False)
 
     @staticmethod
     def of(name: "str | os.PathLike[str]") -> "Location":
-        text = os.fspath(name)
-        if re.match(r"\w+://[^/@:]*:[^@]*@", text):
+        text = re.sub("^hdfs:/(?!/)", "hdfs:///", os.fspath(name))
+        if _PASSWORD.match(text):
             raise InputError(
                 "A URI may not hold a password, which would end up in logs. Use the environment."
             )
@@ -55,8 +52,8 @@ class Location:
         ):  # Databricks mounts volumes under their own name, and the rest under /dbfs
             path = "/" + text.removeprefix("dbfs:").lstrip("/")
             return Location("", os.path.normpath(path if path.startswith("/Volumes/") else "/dbfs" + path))
-        if match := re.fullmatch(r"(\w+://[^/]*)(.*?)/*", text):
-            return Location(match[1], match[2], s3.access() if s3.holds(text) else ())
+        if match := re.fullmatch(r"((\w+)://[^/]*)(.*?)/*", text):
+            return Location(match[1], re.sub("//+", "/", match[3]), _STORES.get(match[2], Store)(match[1]))
         return Location("", os.path.abspath(os.path.expanduser(text)))
 
     def __str__(self) -> str:
@@ -75,17 +72,17 @@ class Location:
 
     @property
     def fs(self) -> FileSystem:
-        return _filesystem(self.root, self.access)
+        return self.store.fs
 
     @property
     def can_rename(self) -> bool:
         """Object stores copy instead, and have no real folders."""
-        return self.fs.type_name in ("local", "hdfs")
+        return self.store.can_rename
 
     @property
     def path(self) -> str:
-        """For PyArrow, to which a bucket is the path's first part."""
-        return (self.inside or "/") if self.can_rename else self.root.partition("://")[2] + self.inside
+        """For PyArrow."""
+        return self.store.path(self.inside)
 
     @property
     def for_spark(self) -> str:
@@ -97,7 +94,17 @@ class Location:
             and re.match("/(Volumes|dbfs)/", path)
         ):
             return "dbfs:" + path.removeprefix("/dbfs")
-        return (self.root or "file://") + path
+        return (self.store.access.spark_root or self.root or "file://") + path
+
+    @property
+    def spark_options(self) -> dict[str, str]:
+        """For the same readers."""
+        return dict(self.store.access.spark_options)
+
+    def check_writable(self) -> None:
+        """Spark's settings may ask for more than PyArrow can do."""
+        if refusal := self.store.access.write_refusal:
+            raise InputError(refusal)
 
     def resolved(self) -> "Location":
         """Where any symbolic links lead."""
@@ -111,7 +118,8 @@ class Location:
             except OSError as error:
                 if error.errno not in (None, errno.EACCES):
                     raise
-                raise InputError(f"Cannot reach {self}: {error}{s3.ADVICE * s3.holds(self.root)}") from None
+                reason = str(error).rstrip(". \n")
+                raise InputError(f"Cannot reach {self}: {reason}.{self.store.ADVICE}") from None
 
     def exists(self) -> bool:
         return bool(self.info().type != FileType.NotFound)
@@ -120,7 +128,7 @@ class Location:
     def entries(self, recursive: bool = False) -> dict[str, FileInfo]:
         """What a folder holds, by path relative to it, in order; nothing if it is absent."""
         with accessing("list", self):
-            infos = self.fs.get_file_info(FileSelector(self.path, allow_not_found=True, recursive=recursive))
+            infos = self.store.listing(self.path, recursive)
         skip = len(self.path.rstrip("/")) + 1
         return {info.path[skip:]: info for info in sorted(infos, key=lambda info: info.path)}
 
@@ -137,6 +145,7 @@ class Location:
 
     @contextmanager
     def _written(self) -> Iterator[None]:
+        self.check_writable()
         with accessing("write", self):
             if self.can_rename:
                 self.fs.create_dir(self.parent.path)
@@ -157,10 +166,11 @@ class Location:
 
     @retried
     def delete(self) -> None:
+        self.check_writable()
         kind = self.info().type
         with accessing("delete", self):
             if kind == FileType.Directory:
-                self.fs.delete_dir(self.path)
+                self.store.delete_folder(self.path)
             elif kind == FileType.File:
                 self.fs.delete_file(self.path)
 
@@ -170,16 +180,27 @@ class Location:
             self.delete()
 
     def move(self, destination: "Location") -> None:
-        with accessing("move", self):
-            self.fs.move(self.path, destination.path)
+        """Within one store. Where that cannot rename, only a file."""
+        if self.can_rename:
+            with accessing("move", self):
+                self.fs.move(self.path, destination.path)
+        else:
+            self.copy(destination)
+            self.discard()
 
     @retried
     def copy(self, destination: "Location") -> None:
-        with destination._written():
-            if destination.root == self.root:
+        if destination.root == self.root and (self.info().size or 0) <= self.store.LARGEST_COPY:
+            with destination._written():
                 self.fs.copy_file(self.path, destination.path)
-            else:
-                copy_files(self.path, destination.path, self.fs, destination.fs)
+            return
+        try:
+            with destination.create() as stream:
+                for block in self.blocks():
+                    stream.write(block)
+        except BaseException:
+            destination.discard()  # PyArrow cannot abandon an upload, and has completed it
+            raise
 
     def blocks(self) -> Iterator[bytes]:
         with accessing("read", self), self.fs.open_input_stream(self.path, compression=None) as stream:
@@ -210,7 +231,7 @@ class Location:
     def write_bytes(self, content: bytes) -> None:
         """Readers see the old file or the whole new one, with the old one's mode."""
         file = self.resolved()
-        draft = file.parent / f".{file.name}.{unique()}" if file.can_rename else file
+        draft = file.parent / f".{file.name}.{unique()}" if file.store.SHOWS_UNFINISHED else file
         try:
             with draft.create() as stream:
                 if not file.root:

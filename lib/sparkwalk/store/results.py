@@ -40,10 +40,11 @@ def receipt_of(destination: Location) -> dict[str, Any] | None:
 
 def check_replaceable(destination: Location, kind: str) -> None:
     """sparkwalk deletes only what it wrote, and replaces a result only by another of its kind."""
+    destination.check_writable()
     holder = nearest = destination = destination.resolved()
     while nearest.inside and not nearest.exists():
         nearest = nearest.parent
-    if nearest.info().type == FileType.File:
+    if nearest.inside and nearest.info().type == FileType.File:  # a bucket itself takes more rights to see
         raise InputError(f"{nearest} is a file. Choose another place for the result.")
     if not nearest.root and not os.access(nearest.path, os.W_OK):
         raise InputError(f"{nearest} is read-only. Choose another place for the {kind}.")
