@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import NamedTuple
 from xml.sax.saxutils import escape
 
+import pyarrow.fs
 from benchmarks.cluster import SPARK, await_log, free_port
 from benchmarks.processes import kill_tree
-from pyarrow.fs import AzureFileSystem, S3FileSystem
 
 ROOT = Path(__file__).resolve().parents[1]
 KEY, SECRET = "key-of-the-test", "c2VjcmV0LW9mLXRoZS10ZXN0"
@@ -103,7 +103,7 @@ def s3_server(folder):
     ]
     with running(command, folder / "log", "S3 API Server"):
         address = f"http://127.0.0.1:{ports['s3.port']}"
-        store = S3FileSystem(
+        store = pyarrow.fs.S3FileSystem(
             access_key=KEY,
             secret_key=SECRET,
             endpoint_override=address,
@@ -149,7 +149,7 @@ def azure_server(folder):
     with running(command, folder / "log", "successfully listens", AZURITE_ACCOUNTS=f"{account}:{SECRET}"):
         where = {f"{service}_storage_authority": address for service in ("blob", "dfs")}
         where |= {f"{service}_storage_scheme": "http" for service in ("blob", "dfs")}
-        AzureFileSystem(account, account_key=SECRET, **where).create_dir("graphs")
+        pyarrow.fs.AzureFileSystem(account, account_key=SECRET, **where).create_dir("graphs")
         host = f"{account}.dfs.core.windows.net"
         properties = {"abfs.endpoint": address, "always.use.https": "false", f"account.key.{host}": SECRET}
         yield Storage(
