@@ -128,10 +128,11 @@ class SparkEngine(Engine):
 
     def read_parquet(self, files: Sequence[Location], schema: pa.Schema) -> DataFrame:
         """By Spark's own reader, for the user. Giving the schema saves a job to infer it."""
-        reader = self.session.read.schema(from_arrow_schema(schema))
-        return reader.option("parquet.page.verify-checksum.enabled", "true").parquet(
-            *(file.for_spark for file in files)
-        )
+        reader = self.session.read.schema(from_arrow_schema(schema)).options(**files[0].spark_options)
+        with explained(f"opening the result, which is whole in {files[0].parent}"):
+            return reader.option("parquet.page.verify-checksum.enabled", "true").parquet(
+                *(file.for_spark for file in files)
+            )
 
 
 def _tables(batches: Iterable[pa.RecordBatch]) -> Tables:

@@ -20,6 +20,9 @@ R = TypeVar("R")
 _ADVICE = {
     "S3AFileSystem not found": "Spark lacks its S3 connector: start it with --packages org.apache.hadoop:hadoop-aws:V, "
     "where V is its Hadoop's version.",
+    "AzureBlobFileSystem not found": "Spark lacks its Azure connector: start it with --packages "
+    "org.apache.hadoop:hadoop-azure:V, where V is its Hadoop's version.",
+    'No FileSystem for scheme "gs"': "Spark lacks its GCS connector: start it with Google's gcs-connector in --jars.",
     "No module named 'sparkwalk'": "Install sparkwalk in the executors' Python, or ship it with --archives.",
     "No space left on device": "An executor's scratch disk is full: make room, or move spark.local.dir.",
     "exited unexpectedly": "The Python worker may have run out of memory: see --dry-run and --worker-memory.",
