@@ -5,7 +5,7 @@ PIP := $(BIN)/python -m pip install --quiet --constraint conf/constraints.txt
 
 JARS := io.graphframes:graphframes-spark4_2.13:0.12.3,io.delta:delta-spark_4.1_2.13:4.4.1,org.apache.hadoop:hadoop-aws:3.4.2
 HADOOP_JARS := org.apache.hadoop:hadoop-client-minicluster:3.4.2,junit:junit:4.13.2
-CONNECTOR_JARS := org.apache.hadoop:hadoop-azure:3.4.2,com.google.cloud.bigdataoss:gcs-connector:3.1.19
+CONNECTOR_JARS := org.apache.hadoop:hadoop-azure:3.4.2,com.google.cloud.bigdataoss:gcs-connector:4.0.4
 SERVICES := $(VENV)/ivy/.ready .venv-weed/bin/weed .venv-hadoop/.ready .venv-gcs/.ready .venv-airflow/.ready
 
 .PHONY: demo test test-installs lint java

@@ -40,6 +40,12 @@ class Store:
         self.root = root
         self.scheme, _, self.authority = root.partition("://")
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Store) and other.root == self.root
+
+    def __hash__(self) -> int:
+        return hash(self.root)
+
     @cached_property
     def access(self) -> Access:
         """Found at first use, since a command may name a place before it has found its session."""
@@ -51,7 +57,7 @@ class Store:
 
     @property
     def fs(self) -> FileSystem:
-        return _connected(type(self), self.root, tuple(self.access.options.items()))
+        return _connected(self, tuple(self.access.options.items()))
 
     @property
     def can_rename(self) -> bool:
@@ -110,8 +116,8 @@ OWN_KEY_REMEDY = (
 
 
 @cache
-def _connected(kind: type[Store], root: str, options: tuple[tuple[str, Any], ...]) -> FileSystem:
+def _connected(store: Store, options: tuple[tuple[str, Any], ...]) -> FileSystem:
     try:
-        return kind(root).connect(**dict(options))
+        return store.connect(**dict(options))
     except (pa.ArrowException, ValueError, OSError) as error:
-        raise InputError(f"Cannot open {root}: {str(error).rstrip('. ')}.{kind.ADVICE}") from None
+        raise InputError(f"Cannot open {store.root}: {str(error).rstrip('. ')}.{store.ADVICE}") from None
