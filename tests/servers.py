@@ -159,7 +159,10 @@ def azure_server(folder):
 
 def hadoop_program(configuration, main, *arguments):
     """The command that runs a class of Hadoop's."""
-    path = [configuration, ROOT / ".venv-hadoop/jars/*", SPARK / "jars/*"]
+    (client,) = ROOT.glob(
+        ".venv/lib/*/site-packages/pyspark/jars"
+    )  # the servers' version, whichever Spark is tested
+    path = [configuration, ROOT / ".venv-hadoop/jars/*", client / "*"]
     java = ["java", "-Xmx512m", "-XX:TieredStopAtLevel=1", "--add-opens=java.base/java.lang=ALL-UNNAMED"]
     log = configuration / "log4j2.properties"
     log.write_text("appender.out.type=Console\nappender.out.name=out\nrootLogger=INFO, out\n")
