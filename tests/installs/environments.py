@@ -4,12 +4,14 @@ import asyncio
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 from rattler import VirtualPackage, install, solve
 
 from servers import ROOT
 
 CACHE = ROOT / ".venv-installs"
+BARE = Path(sys.base_prefix, "bin", "python3")
 
 
 def run(*command, cwd=ROOT, **environment):

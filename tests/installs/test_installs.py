@@ -3,27 +3,14 @@
 import sys
 import sysconfig
 import venv
-from pathlib import Path
 
 import pytest
 from benchmarks.cluster import SPARK, Standalone
 
 from dag import nights
 from graphs import published
-from installs.environments import Environment, run
+from installs.environments import BARE, Environment, run
 from servers import ROOT
-
-BARE = Path(sys.base_prefix, "bin", "python3")
-
-
-@pytest.fixture(scope="module")
-def archive(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("archive")
-    assert (
-        run(BARE, "-c", "import importlib.util as u; print(u.find_spec('sparkwalk'))", cwd=folder) == "None\n"
-    )
-    run(ROOT / "conf" / "pack.sh", folder / "environment.tar.gz", PYTHON=str(BARE))
-    return folder / "environment.tar.gz"
 
 
 @pytest.mark.parametrize(
