@@ -1,16 +1,12 @@
 """Python environments like the users', built by uv from conda-forge's interpreters and PyPI's packages."""
 
-import asyncio
 import os
 import subprocess
 import sys
 from pathlib import Path
 
-from rattler import VirtualPackage, install, solve
-
 from servers import ROOT
 
-CACHE = ROOT / ".venv-installs"
 BARE = Path(sys.base_prefix, "bin", "python3")
 
 
@@ -29,15 +25,15 @@ def uv(*arguments, **environment):
 
 
 def interpreter(version):
-    async def fetch():
-        records = await solve(
-            ["conda-forge"], [f"python={version}"], virtual_packages=VirtualPackage.detect()
-        )
-        await install(records, prefix, show_progress=False)
-
-    prefix = CACHE / f"python-{version}"
+    prefix = ROOT / f".venv-python-{version}"
     if not (prefix / "bin/python").exists():
-        asyncio.run(fetch())
+        run(
+            ROOT / ".venv-rattler/bin/python",
+            ROOT / "conf/install-program.py",
+            prefix,
+            "python",
+            f"{version}.*",
+        )
     return prefix / "bin/python"
 
 

@@ -142,7 +142,7 @@ def _step(
         for name, own in state.items()
     }
     leaves = {name: own[0].detach().requires_grad_() for name, own in touched.items()}
-    loss = torch.func.functional_call(network, leaves, kwargs=tensors(network, batch.inputs))
+    loss = torch.func.functional_call(network, leaves, (), tensors(network, batch.inputs))
     results = [loss.detach(), *torch.autograd.grad(loss, list(leaves.values()), materialize_grads=True)]
     if transport.size > 1:
         total = transport.add_up(torch.cat([result.reshape(-1) for result in results]).cpu().numpy())
