@@ -2,12 +2,13 @@
 
 import json
 import sys
+import time
 from dataclasses import asdict, replace
 from functools import cache
 
 import sparkwalk
 from sparkwalk.engine.machine import own_gpu
-from sparkwalk.engine.shape import Shape, choose_shape
+from sparkwalk.engine.shape import choose_shape
 from sparkwalk.run.arguments import request
 
 
@@ -24,9 +25,8 @@ def cluster(out):
         choose_shape(run.settings.cluster, own, 64, 1e12, 0).workers
         for own in (resources, replace(resources, secured=False))
     ]
-    shape = Shape(resources.executors, 1, 1, "torch", False, 60)
-    gpus = run.engine.launch(shape, run.folder.location / "signals", lambda _: own_gpu())
-    return asdict(resources) | {"workers": workers, "gpus": sorted(gpus)}
+    gpus = run.engine.map(lambda _: time.sleep(0.3) or own_gpu(), range(6))
+    return asdict(resources) | {"workers": workers, "gpus": sorted(set(gpus))}
 
 
 def stages(function, *places, **options):

@@ -10,6 +10,7 @@ import psutil
 import pytest
 
 from sparkwalk.engine.costs import Size
+from sparkwalk.engine.machine import own_gpu
 from sparkwalk.engine.shape import Resources, Shape
 from sparkwalk.engine.spark.allotment import task_memory
 from sparkwalk.engine.spark.barrier import launch
@@ -44,6 +45,13 @@ def test_serverless_tasks_hold_a_graph_of_300_000_nodes_at_the_defaults(monkeypa
         max(cost.memory for cost in stage_costs(Size.about(300_000, 10**6, settings), settings, resources))
         < room
     )
+
+
+def test_with_no_gpu_given_the_workers_of_one_host_take_turns(spark, tmp_path):
+    assert launch(spark, Shape(2, 1, 2, "torch", True, 60), Location.of(tmp_path), lambda _: own_gpu()) == [
+        0,
+        1,
+    ]
 
 
 @pytest.mark.parametrize("transport", ["horovod", "torch"])

@@ -102,22 +102,19 @@ def test_too_few_slots_are_an_error(submit, communities, out):
 
 
 def test_a_run_sees_the_executors_as_they_come_with_their_cores_and_gpus(cluster, submit, out):
-    def seen(executors):
+    def seen(executors, folder):
         deadline = time.monotonic() + 120
-        while (found := submit("cluster", out / str(time.time()) if executors == 1 else late).result())[
-            "executors"
-        ] != executors:
+        while (found := submit("cluster", folder()).result())["executors"] != executors:
             assert time.monotonic() < deadline
             time.sleep(0.5)
         return found
 
-    late = out / "late"
-    cluster.processes[1].send_signal(signal.SIGSTOP)
+    cluster.processes[1].send_signal(signal.SIGSTOP)  # so that it starts no other executor yet
     kill_tree(cluster.executors()[1].pid)
-    seen(1)
-    assert submit("cluster", late).result()["executors"] == 1
+    seen(1, lambda: out / str(time.time()))
+    assert submit("cluster", out / "late").result()["executors"] == 1
     cluster.processes[1].send_signal(signal.SIGCONT)
-    found = seen(2)
+    found = seen(2, lambda: out / "late")
     assert (found["slots"], found["executor_cores"], found["gpus"]) == (2, 1, [2, 4])
     # Spark authenticates here, so even a huge graph gets a second worker only if it is asked for.
     assert found["workers"] == [1, 2]

@@ -66,9 +66,9 @@ class Engine(ABC):
     def survey(self, settings: ClusterSettings, mark: Location | None) -> Resources:
         """`mark` is a file that every task must be able to see."""
 
-    def executors(self) -> int:
-        """How many are known to be there now."""
-        return 1
+    def slots(self) -> int:
+        """How many tasks could run at once now; 0 if that cannot be told, or never changes."""
+        return 0
 
     @abstractmethod
     def working_on(self, what: str) -> AbstractContextManager[None]:

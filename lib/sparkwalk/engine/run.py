@@ -45,7 +45,7 @@ class Run:
         self.before_work: list[Callable[[str], object]] = []
         """Each is called once, with the name of the first long stage that has to be built."""
         self._workspace = folder
-        self._surveys: dict[str, Resources] = {}
+        self._surveys: dict[str, tuple[Resources, int]] = {}
 
     @property
     def engine(self) -> Engine:
@@ -58,10 +58,11 @@ class Run:
     def resources(self) -> Resources:
         """Looked into again whenever more executors have come."""
         engine = self.engine
-        if engine.name not in self._surveys or engine.executors() > self._surveys[engine.name].executors:
+        if engine.name not in self._surveys or engine.slots() > self._surveys[engine.name][1]:
             mark = self.folder.location / MARK if self.folder.is_marked() else None
-            self._surveys[engine.name] = engine.survey(self.settings.cluster, mark)
-        return self._surveys[engine.name]
+            resources = engine.survey(self.settings.cluster, mark)
+            self._surveys[engine.name] = resources, resources.slots or engine.slots()
+        return self._surveys[engine.name][0]
 
     def with_settings(self, settings: Settings) -> "Run":
         """The same folder, engine and reports."""

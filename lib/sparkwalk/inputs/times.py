@@ -16,6 +16,8 @@ from sparkwalk.store.copies import Times
 _DAY_OR_MONTH = r"^\d\d?[-/.]\d\d?[-/.]\d{2,4}\b"
 _ZONE = r":\d\d(\.\d+)? ?(Z|[+-]\d\d(:?\d\d)?)$"
 _EPOCH = pd.Timestamp(0, tz="UTC")
+_ISO = "%Y-%m-%d" if pd.__version__.startswith("1.") else "ISO8601"
+"""pandas 1, which Databricks 15.4 and 16.4 have, takes any ISO format to mean them all."""
 
 
 @dataclass
@@ -51,7 +53,7 @@ class TimeReader:
             try:
                 parsed = pd.to_datetime(
                     pc.filter(texts, some).to_pandas(),
-                    format=self.form or "ISO8601",
+                    format=self.form or _ISO,
                     utc=True,
                     errors="coerce",
                 )

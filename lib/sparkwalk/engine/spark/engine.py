@@ -19,7 +19,7 @@ from sparkwalk.engine.spark.barrier import launch
 from sparkwalk.engine.spark.failures import carried, explained
 from sparkwalk.engine.spark.replicas import replica
 from sparkwalk.engine.spark.session import find_session
-from sparkwalk.engine.spark.survey import executor_cores, survey
+from sparkwalk.engine.spark.survey import survey, task_slots
 from sparkwalk.engine.spark.tasks import map_partitions, numbered, run_tasks
 from sparkwalk.engine.transport import Alone, Transport
 from sparkwalk.settings import ClusterSettings
@@ -74,8 +74,8 @@ class SparkEngine(Engine):
     def survey(self, settings: ClusterSettings, mark: Location | None) -> Resources:
         return survey(self.session, settings, mark)
 
-    def executors(self) -> int:
-        return len(executor_cores(self.session))
+    def slots(self) -> int:
+        return task_slots(self.session)
 
     @contextmanager
     def working_on(self, what: str) -> Iterator[None]:

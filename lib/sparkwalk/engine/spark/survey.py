@@ -36,9 +36,10 @@ def survey(spark: SparkSession, settings: ClusterSettings, mark: Location | None
     if local:
         total = cores if local[1] == "*" else int(local[1] or 1)
         executors, cores, slots = 1, min(total, cores), total // _number(spark, "task.cpus", 1)
-    elif registered := executor_cores(spark):
-        executors, cores = len(registered), min(cores, *registered)
-        slots = None if dynamic else _slots(spark)
+    elif registered := _executor_cores(spark):
+        # A lost executor stays listed for some seconds, without its slots.
+        executors, cores = max(1, min(len(registered), task_slots(spark))), min(cores, *registered)
+        slots = None if dynamic else task_slots(spark)
     else:
         cores = min(
             cores, _number(spark, "executor.cores", 1 if master.startswith(("yarn", "k8s")) else cores)
@@ -66,7 +67,7 @@ def survey(spark: SparkSession, settings: ClusterSettings, mark: Location | None
     )
 
 
-def executor_cores(spark: SparkSession) -> list[int]:
+def _executor_cores(spark: SparkSession) -> list[int]:
     """Of each executor that has registered. Spark Connect cannot tell."""
     if is_connect(spark):
         return []
@@ -75,8 +76,10 @@ def executor_cores(spark: SparkSession) -> list[int]:
     return [executor.totalCores() for executor in executors if executor.id() != "driver"]
 
 
-def _slots(spark: SparkSession) -> int:
+def task_slots(spark: SparkSession) -> int:
     """As the scheduler counts them for a barrier stage: by cores, and by GPUs."""
+    if is_connect(spark):
+        return 0
     context = spark.sparkContext._jsc.sc()
     return int(context.maxNumConcurrentTasks(context.resourceProfileManager().defaultResourceProfile()))
 
@@ -109,10 +112,10 @@ def _probe(
         # Executors register one by one.
         deadline = time.monotonic() + min(settings.timeout, _REGISTRATION_SECONDS)
         while (
-            len(executor_cores(spark)) < _expected_executors(spark, settings) and time.monotonic() < deadline
+            len(_executor_cores(spark)) < _expected_executors(spark, settings) and time.monotonic() < deadline
         ):
             time.sleep(0.2)
-        return run_tasks(spark, look, range(2 * max(1, _slots(spark))))
+        return run_tasks(spark, look, range(2 * max(1, task_slots(spark))))
 
     with explained("its first job"):
         return list({(own.host, own.scratch): own for own in supervised(spark, ask, check, 1)}.values())
