@@ -1,5 +1,6 @@
 """Spark Connect, where the kernel ends any Python task that takes more than 1 GiB. It needs version 1 of cgroups."""
 
+import json
 import os
 import sys
 import time
@@ -13,7 +14,7 @@ from installs.environments import run
 from servers import connect_server
 from sparkwalk.engine.spark.allotment import SERVERLESS_BYTES
 
-NODES, EDGES, GROUPS = 300_000, 1_500_000, 3000
+NODES, EDGES, GROUPS = 400_000, 2_000_000, 4000
 
 
 @pytest.fixture
@@ -47,7 +48,9 @@ def test_the_main_job_and_recommendations_need_no_flag(capped, tmp_path, out):
     target = np.where(random.random(EDGES) < 0.9, target - target % GROUPS + source % GROUPS, target)
     pd.DataFrame({"source": source, "target": target}).to_parquet(edges := tmp_path / "edges.parquet")
 
-    run(sys.executable, "-m", "sparkwalk", "embed", edges, out, SPARK_REMOTE=capped)
+    embed = [sys.executable, "-m", "sparkwalk", "embed", edges, out]
+    assert json.loads(run(*embed, "--dry-run", "--json", SPARK_REMOTE=capped))["memory"] < SERVERLESS_BYTES
+    run(*embed, SPARK_REMOTE=capped)
     run(sys.executable, "-m", "sparkwalk", "predict", "links", out, tmp_path / "links", SPARK_REMOTE=capped)
     links = pd.read_parquet(tmp_path / "links")
     assert len(links) > 9.9 * len(np.union1d(source, target))

@@ -55,7 +55,7 @@ def test_the_sparse_loss_equals_the_literal_one(flat):
     data = z.astype(np.float32), sparse.csr_matrix(x, dtype=np.float32), sparse.csr_matrix(labels[:, order])
     rows, inputs = hlane.Batches(np.arange(7), *data, 0, descent.Plan(7, 7, 1, 0, 0), Alone())(0)
     touched = {name: value[rows[name]] for name, value in network.named_parameters() if name in rows}
-    loss = torch.func.functional_call(network, touched, kwargs=descent.tensors(network, inputs))
+    loss = torch.func.functional_call(network, touched, (), descent.tensors(network, inputs))
     assert loss.item() == pytest.approx(
         literal_loss(weights, z, x, labels, [[0, 4], [1, 2, 5], [3]], flat), rel=1e-5
     )
