@@ -68,7 +68,9 @@ def published_inputs(folder: RunFolder) -> dict[str, str]:
 
     They are known by their content. The recorded copy comes first, since it may have gained the edges' times.
     """
-    recorded, keys = read_record(folder).copies.values(), dict[str, str]()
+    recorded, keys = list[str](), dict[str, str]()
+    with suppress(DamagedError):  # the model can be used without its record
+        recorded += read_record(folder).copies.values()
     for report in readable_publication(folder).get("reports", ()):
         if report["stage"] in _INPUTS:
             stage, content = report["stage"], report["facts"]["content"]
