@@ -82,6 +82,8 @@ class OnEveryStorage:
             assert rows_in(place / "links", "source").equals(
                 pq.read_table(expected / "links").sort_by("source")
             )
+            with sparkwalk.open(out) as model:
+                assert model.vectors(3).tolist() == published(expected / "out")["vector"][3].as_py()
             sparkwalk.clean(out)
             assert not any(
                 info.is_file for info in (place / "out/stages/walk").entries(recursive=True).values()

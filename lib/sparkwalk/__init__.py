@@ -11,6 +11,7 @@ from sparkwalk.release import __version__ as __version__
 # Type checkers read `__init__.pyi`, which `api/stub.py` writes from this table.
 _MODULES = {
     "api.evaluations": "compare evaluate_classes evaluate_links evaluate_ranking report",
+    "api.model": "PublishedModel open",
     "api.predictions": "encode export predict_classes predict_links",
     "api.results": "Summary",
     "api.stages": "clean dry_run embed partition publish sample train walk",
@@ -28,6 +29,8 @@ __all__ = sorted(_HOMES)
 
 def __getattr__(name: str) -> object:
     # Arrow, Numba and SciPy take a second to import, and a call pays only for those that it uses.
+    if name in ("errors", "ml"):
+        return _import_module(f"sparkwalk.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'sparkwalk' has no attribute {name!r}")
     found = getattr(_import_module(_HOMES[name]), name)

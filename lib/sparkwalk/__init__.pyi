@@ -8,10 +8,12 @@ from typing import Any, Literal, Protocol, TypeVar, overload
 
 from pyspark.sql import DataFrame, SparkSession
 
+from sparkwalk import errors as errors, ml as ml
 from sparkwalk.api.results import Place
 from sparkwalk.inputs.kinds import Source
 from sparkwalk.reporting.page import Report
 from sparkwalk.run.methods import Method
+from sparkwalk.api.model import PublishedModel as PublishedModel
 from sparkwalk.api.results import Summary as Summary
 from sparkwalk.engine.costs import Forecast as Forecast
 from sparkwalk.engine.progress import Listener as Listener
@@ -30,10 +32,10 @@ class _Table(Protocol):
 _Frame = TypeVar("_Frame", bound=_Table)
 
 __all__ = [
-    'Comparison', 'Evaluation', 'Forecast', 'GateError', 'InputError', 'Listener', 'SparkwalkError',
-    'Summary', 'clean', 'compare', 'dry_run', 'embed', 'encode', 'evaluate_classes', 'evaluate_links',
-    'evaluate_ranking', 'export', 'load', 'partition', 'predict_classes', 'predict_links', 'publish',
-    'report', 'sample', 'similar', 'to_ml', 'train', 'walk',
+    'Comparison', 'Evaluation', 'Forecast', 'GateError', 'InputError', 'Listener', 'PublishedModel',
+    'SparkwalkError', 'Summary', 'clean', 'compare', 'dry_run', 'embed', 'encode', 'evaluate_classes',
+    'evaluate_links', 'evaluate_ranking', 'export', 'load', 'open', 'partition', 'predict_classes',
+    'predict_links', 'publish', 'report', 'sample', 'similar', 'to_ml', 'train', 'walk',
 ]
 
 def clean(
@@ -324,6 +326,10 @@ def encode(
     """Embed the nodes of `edges` that the published model has not seen, and write them as Parquet.
 
     GeVI also takes their `features`.
+
+    Example:
+        >>> sparkwalk.encode("new_edges.csv", "runs/demo", "new_vectors")["encode"]["nodes"]
+        1
     """
 
 def evaluate_classes(
@@ -494,6 +500,10 @@ def export(
     listener: Listener | None = None,
 ) -> Summary:
     """Write the recorded `"walks"` or `"samples"` as Parquet, or the published vectors as `"word2vec"` text.
+
+    Example:
+        >>> sparkwalk.export("word2vec", "runs/demo", "vectors.txt")["export"]["rows"]
+        300
     """
 
 def load(
@@ -505,6 +515,26 @@ def load(
     Example:
         >>> sparkwalk.load("runs/demo").where("trained").count()
         300
+    """
+
+def open(
+    out: Place, *, search: str | None = None, listener: Listener | None = None,
+) -> PublishedModel:
+    """The published model, for vectors, similar nodes and recommendations in milliseconds, with no Spark.
+
+    The first use of each builds what it needs, and keeps that in `out` for the next process. `search="exact"` does
+    without an index, which a graph of more than 65,536 nodes otherwise gets. The `listener` hears of that building.
+
+    Example:
+        >>> model = sparkwalk.open("runs/demo")
+        >>> model.vectors([7, 3]).shape
+        (2, 128)
+        >>> model.similar(7, k=3)["rank"].tolist()
+        [1, 2, 3]
+        >>> list(model.recommend([7, 3], k=5))
+        ['source', 'target', 'score']
+        >>> model.recommend(edges=[(300, 3), (300, 6)], k=2)["source"].tolist()
+        [300, 300]
     """
 
 def partition(
@@ -568,6 +598,11 @@ def predict_classes(
     """Fit on the nodes that have `labels`, and write and give `id, label, probability` for the others.
 
     Each gets its `k` likeliest labels; or by default its best, and any other that is likelier than not.
+
+    Example:
+        >>> labels = pd.read_csv("labels.csv").head(100)
+        >>> sparkwalk.predict_classes("runs/demo", "classes", labels=labels).shape
+        (200, 3)
     """
 
 @overload
@@ -585,6 +620,11 @@ def predict_classes(
     """Fit on the nodes that have `labels`, and write and give `id, label, probability` for the others.
 
     Each gets its `k` likeliest labels; or by default its best, and any other that is likelier than not.
+
+    Example:
+        >>> labels = pd.read_csv("labels.csv").head(100)
+        >>> sparkwalk.predict_classes("runs/demo", "classes", labels=labels).shape
+        (200, 3)
     """
 
 @overload
@@ -602,6 +642,11 @@ def predict_classes(
     """Fit on the nodes that have `labels`, and write and give `id, label, probability` for the others.
 
     Each gets its `k` likeliest labels; or by default its best, and any other that is likelier than not.
+
+    Example:
+        >>> labels = pd.read_csv("labels.csv").head(100)
+        >>> sparkwalk.predict_classes("runs/demo", "classes", labels=labels).shape
+        (200, 3)
     """
 
 @overload
@@ -632,6 +677,11 @@ def predict_links(
     up to three nodes through which the pair is joined. The metadata of `score` names what scored them. In a typed
     graph, `relation` says which links, and the rows also have `source_type` and `target_type`. The rows come as the
     kind of frame that was given, and otherwise as Spark's.
+
+    Example:
+        >>> links = sparkwalk.predict_links("runs/demo", "links", k=3, sources=pd.Series([7, 8]), explain=True)
+        >>> list(links), len(links)
+        (['source', 'target', 'score', 'because'], 6)
     """
 
 @overload
@@ -662,6 +712,11 @@ def predict_links(
     up to three nodes through which the pair is joined. The metadata of `score` names what scored them. In a typed
     graph, `relation` says which links, and the rows also have `source_type` and `target_type`. The rows come as the
     kind of frame that was given, and otherwise as Spark's.
+
+    Example:
+        >>> links = sparkwalk.predict_links("runs/demo", "links", k=3, sources=pd.Series([7, 8]), explain=True)
+        >>> list(links), len(links)
+        (['source', 'target', 'score', 'because'], 6)
     """
 
 def publish(
@@ -784,7 +839,8 @@ def similar(
 
     `nodes` is one id, which gives a Spark DataFrame; a table of ids, which gives its own kind; or a list or an array,
     which gives pandas. In a bipartite graph they need a `side`, and in a typed one a `type`, as an argument or a
-    column. Their neighbours are of the same.
+    column. Their neighbours are of the same. Unknown ids are left out with a warning, unless all are unknown. The
+    search is exact, and reads all vectors: for many look-ups, use `open`.
 
     Example:
         >>> sparkwalk.similar("runs/demo", [7, 8], k=2)[["id", "rank"]].to_numpy().tolist()
@@ -801,7 +857,8 @@ def similar(
 
     `nodes` is one id, which gives a Spark DataFrame; a table of ids, which gives its own kind; or a list or an array,
     which gives pandas. In a bipartite graph they need a `side`, and in a typed one a `type`, as an argument or a
-    column. Their neighbours are of the same.
+    column. Their neighbours are of the same. Unknown ids are left out with a warning, unless all are unknown. The
+    search is exact, and reads all vectors: for many look-ups, use `open`.
 
     Example:
         >>> sparkwalk.similar("runs/demo", [7, 8], k=2)[["id", "rank"]].to_numpy().tolist()
@@ -818,7 +875,8 @@ def similar(
 
     `nodes` is one id, which gives a Spark DataFrame; a table of ids, which gives its own kind; or a list or an array,
     which gives pandas. In a bipartite graph they need a `side`, and in a typed one a `type`, as an argument or a
-    column. Their neighbours are of the same.
+    column. Their neighbours are of the same. Unknown ids are left out with a warning, unless all are unknown. The
+    search is exact, and reads all vectors: for many look-ups, use `open`.
 
     Example:
         >>> sparkwalk.similar("runs/demo", [7, 8], k=2)[["id", "rank"]].to_numpy().tolist()

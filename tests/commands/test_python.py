@@ -36,7 +36,7 @@ def demo(communities, tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("name", [own for own in FUNCTIONS if ">>>" in getattr(sparkwalk, own).__doc__])
+@pytest.mark.parametrize("name", FUNCTIONS)
 def test_the_example_runs(name, demo, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(demo, tmp_path / "here"))
     names = {"sparkwalk": sparkwalk, "pd": pd}
@@ -126,6 +126,7 @@ def test_a_failed_gate_keeps_its_result(communities, out):
             "--directed does nothing for `predict links --new`.",
             "`directed` does nothing for `predict_links`.",
         ),
+        ("Add --model sdne or hlane, or leave it out.", 'Add model="sdne" or "hlane", or leave it out.'),
         ("Give EDGES before OUT.", "Give `edges` before `out`."),
         ("Start Spark with --packages a:b --conf c=d.", None),
         ("Cannot read /data/--weight or a--seed or --seed.csv", None),

@@ -9,12 +9,9 @@ from sparkwalk.api.results import Place, Summary, checked_count, result_frame
 from sparkwalk.engine.rows import Rows
 from sparkwalk.errors import InputError
 from sparkwalk.graph.listed import Listed, match_ids
-from sparkwalk.inputs.alike import with_same_columns, with_same_kinds
-from sparkwalk.inputs.edges import edge_table
 from sparkwalk.inputs.kinds import Source, is_spark_frame
 from sparkwalk.inputs.node_lists import read_ids
-from sparkwalk.inputs.read import read_features, read_further
-from sparkwalk.inputs.relations import is_typed
+from sparkwalk.inputs.read import read_features
 from sparkwalk.predict.export import sample_rows, walk_rows, write_rows, write_word2vec
 from sparkwalk.predict.links import best_links
 from sparkwalk.predict.new_nodes import Encoded, encode_new
@@ -23,19 +20,16 @@ from sparkwalk.predict.pool import Pool
 from sparkwalk.predict.scorers import model_scorer
 from sparkwalk.predict.untrained import require_trained
 from sparkwalk.run.arguments import request
+from sparkwalk.run.further import as_published, read_like_published
 from sparkwalk.run.pipeline import prepare, samples_of, walking_run, walks_of
-from sparkwalk.run.reading import read_edges, read_inputs, read_labels
+from sparkwalk.run.reading import read_inputs, read_labels
 from sparkwalk.run.recommending import link_scorer
 from sparkwalk.run.request import Request
-from sparkwalk.store.copies import EdgeCopy
-from sparkwalk.store.graph import Graph
-from sparkwalk.store.ids import SIDES
+from sparkwalk.run.standing import Standing, standing
 from sparkwalk.store.location import Location
 from sparkwalk.store.parts import read_part
-from sparkwalk.store.published import readable_publication
 from sparkwalk.store.results import check_replaceable
 from sparkwalk.store.stage import Facts
-from sparkwalk.store.vectors import Vectors
 
 
 def predict_links(
@@ -57,6 +51,11 @@ def predict_links(
     up to three nodes through which the pair is joined. The metadata of `score` names what scored them. In a typed
     graph, `relation` says which links, and the rows also have `source_type` and `target_type`. The rows come as the
     kind of frame that was given, and otherwise as Spark's.
+
+    Example:
+        >>> links = sparkwalk.predict_links("runs/demo", "links", k=3, sources=pd.Series([7, 8]), explain=True)
+        >>> list(links), len(links)
+        (['source', 'target', 'score', 'because'], 6)
     """
     lists = {"-k": k, "--sources": sources, "--targets": targets, "--new": new, "--explain": explain or None}
     if pairs is not None and (flags := [flag for flag, value in lists.items() if value is not None]):
@@ -70,12 +69,12 @@ def predict_links(
         options.setdefault("spark", frames[0].sparkSession)
     command = "predict links" + " --pairs" * (pairs is not None) + " --new" * (new is not None)
     place, edges = Location.of(destination), new if pairs is None else pairs
-    with _on_published(command, edges, out, place, "links", options) as (call, vectors):
-        run = call.run
+    with _on_published(command, edges, out, place, "links", options) as (call, published):
+        run, vectors = call.run, published.vectors
         if pairs is None:
             rows, facts = _recommend(
                 call,
-                replace(vectors, graph=vectors.graph.focused(run.settings.evaluate.relation)),
+                published.focused(run.settings.evaluate.relation),
                 checked_count(10 if k is None else k),
                 sources,
                 targets,
@@ -84,7 +83,12 @@ def predict_links(
         else:
             scorer = model_scorer(vectors, run.settings.evaluate.score)
             rows, facts = (
-                score_pairs(run, vectors, scorer, _given_edges(call, vectors.graph, any_pair=True)),
+                score_pairs(
+                    run,
+                    vectors,
+                    scorer,
+                    read_like_published(run, call.given["edges"], published, any_pair=True),
+                ),
                 {"score": scorer.name},
             )
         files, schema = write_rows(run, rows, place, "links", **facts), rows.schema
@@ -96,13 +100,20 @@ def predict_classes(out: Place, destination: Place, k: int | None = None, **opti
     """Fit on the nodes that have `labels`, and write and give `id, label, probability` for the others.
 
     Each gets its `k` likeliest labels; or by default its best, and any other that is likelier than not.
+
+    Example:
+        >>> labels = pd.read_csv("labels.csv").head(100)
+        >>> sparkwalk.predict_classes("runs/demo", "classes", labels=labels).shape
+        (200, 3)
     """
     from sparkwalk.predict.labels import likely_labels  # SciPy is slow to import
 
     place = Location.of(destination)
-    with _on_published("predict classes", None, out, place, "classes", options) as (call, vectors):
+    with _on_published("predict classes", None, out, place, "classes", options) as (call, published):
         call.require("labels", "Predicting classes")
-        rows = likely_labels(call.run, vectors, read_labels(call), None if k is None else checked_count(k))
+        rows = likely_labels(
+            call.run, published.vectors, read_labels(call), None if k is None else checked_count(k)
+        )
         files, schema = write_rows(call.run, rows, place, "classes"), rows.schema
     return result_frame(call.run, options.get("labels"), files, schema)
 
@@ -111,15 +122,24 @@ def encode(edges: Source, out: Place, destination: Place, **options: Any) -> Sum
     """Embed the nodes of `edges` that the published model has not seen, and write them as Parquet.
 
     GeVI also takes their `features`.
+
+    Example:
+        >>> sparkwalk.encode("new_edges.csv", "runs/demo", "new_vectors")["encode"]["nodes"]
+        1
     """
     place = Location.of(destination)
-    with _on_published("encode", edges, out, place, "new vectors", options) as (call, vectors):
-        write_rows(call.run, _encoded(call, vectors).rows(vectors.graph), place, "new vectors")
+    with _on_published("encode", edges, out, place, "new vectors", options) as (call, published):
+        write_rows(call.run, _encoded(call, published).rows(published.vectors.graph), place, "new vectors")
     return Summary(call.run.reports)
 
 
 def export(what: str, out: Place, destination: Place, **options: Any) -> Summary:
-    """Write the recorded `"walks"` or `"samples"` as Parquet, or the published vectors as `"word2vec"` text."""
+    """Write the recorded `"walks"` or `"samples"` as Parquet, or the published vectors as `"word2vec"` text.
+
+    Example:
+        >>> sparkwalk.export("word2vec", "runs/demo", "vectors.txt")["export"]["rows"]
+        300
+    """
     if what not in ("walks", "samples", "word2vec"):
         raise InputError(f"Export walks, samples or word2vec, not {what!r}.")
     call, place = request(None, out, trains=what != "word2vec", **options), Location.of(destination)
@@ -132,9 +152,14 @@ def export(what: str, out: Place, destination: Place, **options: Any) -> Summary
 
 
 def _recommend(
-    call: Request, vectors: Vectors, k: int, sources: "Source | None", targets: "Source | None", explain: bool
+    call: Request,
+    published: Standing,
+    k: int,
+    sources: "Source | None",
+    targets: "Source | None",
+    explain: bool,
 ) -> tuple[Rows, Facts]:
-    run, graph, counts = call.run, vectors.graph, Facts()
+    run, vectors, graph, counts = call.run, published.vectors, published.vectors.graph, Facts()
 
     def listed(name: str, table: "Source | None", end: int) -> Listed | None:
         if table is None:
@@ -158,34 +183,18 @@ def _recommend(
     offered, asking = listed("targets", targets, 1), listed("sources", sources, 0)
     if "edges" in call.given and run.settings.evaluate.score == "decoder":
         raise InputError("--score decoder cannot score new nodes. Leave it out.")
-    new = _encoded(call, vectors) if "edges" in call.given else None
-    pool = Pool(vectors, link_scorer(run, vectors, offered), graph.end_types[1], offered)
+    new = _encoded(call, published) if "edges" in call.given else None
+    pool = Pool(vectors, link_scorer(run, published, offered), graph.end_types[1], offered)
     rows, facts = best_links(run, pool, k, new or asking, explain)
     return rows, facts | counts | {"score": pool.scorer.name}
 
 
-def _encoded(call: Request, vectors: Vectors) -> Encoded:
-    graph, given = vectors.graph, call.given
+def _encoded(call: Request, published: Standing) -> Encoded:
+    graph, given = published.vectors.graph, call.given
     features = read_features(call.run, given["features"], ids=graph.ids) if "features" in given else None
-    return encode_new(call.run, vectors, _given_edges(call, graph), features)
-
-
-def _given_edges(call: Request, graph: Graph, any_pair: bool = False) -> EdgeCopy:
-    """Read as those of the published `graph`."""
-    run, published = call.run, readable_publication(call.run.folder)
-    if graph.relations:
-        columns = with_same_kinds(run.settings.edges, published["settings"]["edges"])
-        run = run.with_settings(replace(run.settings, edges=columns))
-        return read_further(run, call.given["edges"], graph, any_pair)
-    graph.focused(call.run.settings.evaluate.relation)
-    if is_typed(call.given["edges"], call.run.settings.edges):
-        raise InputError(
-            "These edges have types or relations, and the published graph has none. Give a plain table."
-        )
-    reports = published["reports"]
-    trained_on = EdgeCopy.from_facts(next(own["facts"] for own in reports if own["stage"] == EdgeCopy.NAME))
-    columns = with_same_columns(run.settings.edges, edge_table(run, call.given["edges"]), trained_on)
-    return read_edges(replace(call, run=run.with_settings(replace(run.settings, edges=columns))))
+    return encode_new(
+        call.run, published.vectors, read_like_published(call.run, given["edges"], published), features
+    )
 
 
 def _export_pairs_or_walks(call: Request, what: str, place: Location) -> None:
@@ -208,18 +217,10 @@ def _on_published(
     destination: Location,
     kind: str,
     options: dict[str, Any],
-) -> Iterator[tuple[Request, Vectors]]:
-    """Whatever it reads has the sides and the direction of the published graph."""
+) -> Iterator[tuple[Request, Standing]]:
     call = request(edges, out, trains=False, **options)
-    settings, standing = call.run.settings, call.run.published(claim=False)
-    graph, model = standing.graph, standing.model
-    settings = replace(
-        settings,
-        edges=replace(settings.edges, bipartite=graph.ids.types == SIDES),
-        graph=replace(settings.graph, directed=graph.directed),
-        train=replace(settings.train, model=model.model),
-    )
+    settings = as_published(call.run.settings, call.run.published(claim=False))
     call = replace(call, run=call.run.with_settings(settings))
     check_replaceable(destination, kind)
     with call.live(command), call.run.writing_to(destination):
-        yield call, call.run.published()
+        yield call, standing(call.run)

@@ -24,12 +24,11 @@ class _Source(str):
 def public(function: Callable[..., Any]) -> Callable[..., Any]:
     signature, options = inspect.signature(function), added_options(function)
     own = [own for own in signature.parameters.values() if own.kind is not Parameter.VAR_KEYWORD]
-    added = [
-        Parameter(name, Parameter.KEYWORD_ONLY, default=value, annotation=kind)
-        for name, kind, value, _ in options
-    ]
     signature = signature.replace(
-        parameters=[one.replace(annotation=_shown(one.annotation)) for one in (*own, *added)],
+        parameters=[
+            *(one.replace(annotation=_shown(one.annotation)) for one in own),
+            *map(parameter_of, options),
+        ],
         return_annotation=_shown(signature.return_annotation),
     )
 
@@ -51,6 +50,11 @@ def public(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def added_options(function: Callable[..., Any]) -> list[Argument]:
     return options_of(function.__name__) if "options" in inspect.signature(function).parameters else []
+
+
+def parameter_of(option: Argument) -> Parameter:
+    annotation = _Source(option.annotation)
+    return Parameter(option.name, Parameter.KEYWORD_ONLY, default=option.default, annotation=annotation)
 
 
 def described(options: Iterable[Argument]) -> str:

@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
+from numbers import Integral
 from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 import pyarrow as pa
@@ -45,7 +46,10 @@ class Summary(Printable):
         object.__setattr__(self, "engine", engines[-1] if engines else None)
 
     def __getitem__(self, stage: str) -> dict[str, Any]:
-        return {report.stage: report.facts for report in self.stages}[stage]
+        facts = {report.stage: report.facts for report in self.stages}
+        if stage not in facts:
+            raise KeyError(f"There is no {stage} among {', '.join(facts)}.")
+        return facts[stage]
 
     def printout(self) -> Printout:
         return Printout((), summarise(self.stages))
@@ -55,6 +59,26 @@ class Summary(Printable):
 
     def _records(self) -> list[dict[str, Any]]:
         return list(map(asdict, self.stages))
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    """What the command `similar` prints."""
+
+    rows: pa.Table
+    several: bool
+    """Whether more than one node was asked for, so that each row must name its own."""
+    remark: str | None
+
+    def to_dict(self) -> dict[str, Any]:
+        names = {"id": "node"} if self.several else {}
+        names |= {"neighbour": "id", "similarity": "similarity"}
+        return {"similar": self.rows.select(list(names)).rename_columns(list(names.values())).to_pylist()}
+
+    def printout(self) -> Printout:
+        rows = (row.values() for row in self.to_dict()["similar"])
+        cells = [[*map(str, ids), f"{cosine:.4f}"] for *ids, cosine in rows]
+        return Printout(["node"] * self.several + ["id", "cosine"], cells)
 
 
 class _LaterFrame(Proxy):
@@ -104,14 +128,20 @@ def frame_like(given: Any, table: pa.Table, metadata: Mapping[str, dict[str, Any
                 {name: json.dumps(value) for name, value in facts.items()}
             )
             table = table.set_column(table.column_names.index(column), own, table[column])
-        return table
-    if library == "polars":
-        import polars
-
-        return polars.from_arrow(table)
+    if library in ("pyarrow", "polars"):
+        return in_kind_of(given, table)
     frame = _in_own_nodes(table, given) if library == "networkx" else table.to_pandas()
     frame.attrs = {name: value for facts in (metadata or {}).values() for name, value in facts.items()}
     return frame
+
+
+def in_kind_of(given: Any, table: pa.Table) -> Any:
+    """Arrow or Polars for those, and otherwise pandas."""
+    if library_of(given) == "polars":
+        import polars
+
+        return polars.from_arrow(table)
+    return table if library_of(given) == "pyarrow" else table.to_pandas(use_threads=False)
 
 
 def _in_own_nodes(table: pa.Table, graph: Any) -> Any:
@@ -138,6 +168,6 @@ def spark_frame(run: Run, make: Callable[["SparkEngine"], "DataFrame"]) -> "Data
 
 
 def checked_count(k: Any) -> int:
-    if not isinstance(k, int) or not 1 <= k <= _MOST_RESULTS:
+    if not isinstance(k, Integral) or not 1 <= int(k) <= _MOST_RESULTS:
         raise InputError(f"-k takes a whole number from 1 to {_MOST_RESULTS:,}, not {k!r}.")
-    return k
+    return int(k)

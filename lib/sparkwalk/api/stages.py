@@ -1,6 +1,8 @@
 """Embed a graph, in one call or stage by stage."""
 
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
 
 from sparkwalk.api.results import Place, Summary, result_frame
 from sparkwalk.engine.costs import Forecast
@@ -13,6 +15,9 @@ from sparkwalk.run.forecast import STAGES, forecast
 from sparkwalk.run.pipeline import run_until
 from sparkwalk.run.reading import survey_inputs
 from sparkwalk.store.parts import open_part
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame
 
 _FORECASTS = (*STAGES, "evaluate links", "evaluate classes", "evaluate ranking")
 
@@ -40,6 +45,16 @@ def embed(edges: "Source | None" = None, out: "Place | None" = None, **options: 
     from sparkwalk.inputs.graphframes import with_vectors
 
     return with_vectors(edges, frame)
+
+
+@contextmanager
+def embedded_on_spark(edges: Source, out: Place, **options: Any) -> Iterator["DataFrame"]:
+    """This run's own vectors, whose files stay meanwhile, even if another run publishes to the same `out`."""
+    call = request(edges, out, **options)
+    with call.live("publish"):
+        vectors = run_until("publish", call)
+        assert vectors
+        yield call.run.on_spark().vector_frame(vectors)
 
 
 def partition(edges: "Source | None" = None, out: "Place | None" = None, **options: Any) -> Summary:

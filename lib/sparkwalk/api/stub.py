@@ -21,6 +21,7 @@ from typing import Any, Literal, Protocol, TypeVar, overload
 
 from pyspark.sql import DataFrame, SparkSession
 
+from sparkwalk import errors as errors, ml as ml
 from sparkwalk.api.results import Place
 from sparkwalk.inputs.kinds import Source
 from sparkwalk.reporting.page import Report

@@ -2,18 +2,18 @@
 
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from sparkwalk.api.results import Place, checked_count, frame_like, spark_frame
+from sparkwalk.api.nodes import is_one_id, node_table, told_type
+from sparkwalk.api.results import Neighbours, Place, checked_count, frame_like, spark_frame
+from sparkwalk.api.wording import warn
 from sparkwalk.engine.rows import Rows, generated
 from sparkwalk.engine.run import Run
-from sparkwalk.errors import InputError
-from sparkwalk.inputs.arrow import plain_type
-from sparkwalk.inputs.kinds import held, is_spark_frame
-from sparkwalk.inputs.objects import object_table
+from sparkwalk.inputs.kinds import is_spark_frame
 from sparkwalk.predict.similar import nearest
 from sparkwalk.run.arguments import request
+from sparkwalk.store.ids import as_text
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
@@ -39,18 +39,17 @@ def similar(
 
     `nodes` is one id, which gives a Spark DataFrame; a table of ids, which gives its own kind; or a list or an array,
     which gives pandas. In a bipartite graph they need a `side`, and in a typed one a `type`, as an argument or a
-    column. Their neighbours are of the same.
+    column. Their neighbours are of the same. Unknown ids are left out with a warning, unless all are unknown. The
+    search is exact, and reads all vectors: for many look-ups, use `open`.
 
     Example:
         >>> sparkwalk.similar("runs/demo", [7, 8], k=2)[["id", "rank"]].to_numpy().tolist()
         [[7, 1], [7, 2], [8, 1], [8, 2]]
     """
-    if isinstance(nodes, list | set | range):
-        nodes = np.fromiter(nodes, object)
-    elif isinstance(nodes, np.generic):
-        nodes = nodes.item()
-    run, rows = _nearest(out, nodes, k, {"side": side, "type": type}, options)
-    if held(nodes):
+    run, rows, remark = _nearest(out, nodes, k, side, type, options)
+    if remark:
+        warn(remark)
+    if not (is_one_id(nodes) or is_spark_frame(nodes)):
         return frame_like(nodes, run.engine.map_whole(rows, lambda table: table))
     if run.engines.has_spark:
         return run.on_spark().frame_of(rows)
@@ -59,12 +58,17 @@ def similar(
 
 
 def similar_table(
-    out: Place, node: str, k: int = 10, side: str | None = None, type: str | None = None, **options: Any
-) -> pa.Table:
+    out: Place, *nodes: str, k: int = 10, side: str | None = None, type: str | None = None, **options: Any
+) -> Neighbours:
     """The same for the command line, which has no use for a DataFrame."""
-    run, rows = _nearest(out, node, k, {"side": side, "type": type}, options)
+    run, rows, remark = _nearest(out, list(nodes), k, side, type, options)
     with run.step("similar"):
-        return run.engine.map_whole(rows, lambda table: table.sort_by("rank"))
+        found = run.engine.map_whole(rows, lambda table: table)
+    places = pc.index_in(as_text(found["id"]), pa.array(nodes))
+    order = pc.sort_indices(
+        pa.table({"place": places, "rank": found["rank"]}), [("place", "ascending"), ("rank", "ascending")]
+    )
+    return Neighbours(found.take(order), len(nodes) > 1, remark)
 
 
 def to_ml(vectors: "DataFrame", column: str = "features") -> "DataFrame":
@@ -81,41 +85,18 @@ def to_ml(vectors: "DataFrame", column: str = "features") -> "DataFrame":
 
 
 def _nearest(
-    out: Place, nodes: Any, k: int, told: dict[str, str | None], options: dict[str, Any]
-) -> tuple[Run, Rows]:
+    out: Place, nodes: Any, k: int, side: str | None, type: str | None, options: dict[str, Any]
+) -> tuple[Run, Rows, str | None]:
     if is_spark_frame(nodes):
         options.setdefault("spark", nodes.sparkSession)
     call = request(None, out, trains=False, **options)
     with call.live("similar"):
         run, vectors = call.run, call.run.published(claim=False)
-    ids = vectors.graph.ids
-    if told["side"] and (ids.named or not ids.types):
-        raise InputError(
-            "--side does nothing, since the graph is not bipartite." + " Give --type." * ids.named
-        )
-    if told["type"] and told["type"] not in ids.types:
-        raise InputError(
-            f"--type takes {' | '.join(ids.types)}, not {told['type']!r}."
-            if ids.types
-            else "--type does nothing, since the graph has no types."
-        )
-    side, column = (
-        told["side"] or told["type"] or (ids.types[0] if len(ids.types) == 1 else None),
-        ids.type_column,
-    )
+    node_type = told_type(vectors.graph.ids, side, type)
     if is_spark_frame(nodes):
         rows = run.on_spark().rows_of(nodes)
-    elif source := held(nodes):
-        table = object_table(source, "").rows
-        schema = pa.schema([(own.name, plain_type(own.type)) for own in table.schema])
-        rows = generated(lambda own: [own], [table], schema)
     else:
-        rows = generated(lambda key: [{"id": [key]}], [str(nodes)], pa.schema({"id": pa.string()}))
-    if side:
-        names = [name for name in rows.schema.names if name != column]
-        schema = pa.schema([*map(rows.schema.field, names), (column, pa.string())])
-        rows = rows.map(
-            lambda table: table.select(names).append_column(column, pa.repeat(side, len(table))), schema
-        )
+        table = node_table(nodes)
+        rows = generated(lambda own: [own], [table], table.schema)
     with run.engine.working_on("the search"):
-        return run, nearest(run, vectors, rows, checked_count(k))
+        return run, *nearest(run, vectors, rows, node_type, checked_count(k))

@@ -2,6 +2,8 @@
 
 import os
 import re
+import sys
+import warnings
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 
@@ -36,6 +38,7 @@ _PIECES = re.compile(
     """,
     re.VERBOSE,
 )
+_OTHER_CHOICE = re.compile(r" or ([\w-]+)")
 _COLUMN_NAMES = re.compile(r"(?:the columns|no header, such as|not used:) .*?(?=\. [A-Z-]|\.$|$)")
 
 
@@ -47,6 +50,14 @@ def python_errors(*arguments: object) -> Iterator[None]:
     except SparkwalkError as error:
         error.args = (in_python_terms(str(error), list(_texts(arguments))),)
         raise
+
+
+def warn(message: str) -> None:
+    """At the caller's own line."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("sparkwalk."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, stacklevel=level)
 
 
 def in_python_terms(message: str, given: Collection[str] = ()) -> str:
@@ -94,7 +105,10 @@ def _reworded(found: re.Match[str], given: Collection[str]) -> tuple[str, int]:
         is_subject = word in ("does", "changes", "needs") or str(word).startswith(f"({setting.key}")
         return f"`{name}`" if is_subject else f"{setting.argument}={name == setting.argument}", end
     if word and (value := _value(name, setting, word, given)):
-        return f"{name}={value}", found.end()
+        end = found.end()
+        while setting and (other := _OTHER_CHOICE.match(found.string, end)) and other[1] in _choices(setting):
+            value, end = f'{value} or "{other[1]}"', other.end()
+        return f"{name}={value}", end
     return f"`{name}`", end
 
 
@@ -115,12 +129,14 @@ def _value(name: str, setting: Setting | None, word: str, given: Collection[str]
     elif setting.kind is COLUMN:
         is_value = word == "COLUMN" or (name == "weight" and word in ("none", "count"))
     else:
-        is_value = (" | " in takes(setting) and word in takes(setting).split(" | ")) or (
-            setting.removable and word == "none"
-        )
+        is_value = word in _choices(setting) or (setting.removable and word == "none")
         with suppress(ValueError):
             is_value |= setting.kind is ENCODING and bool(ENCODING.parse(word))
     return f'"{word}"' if is_value or word in given else None
+
+
+def _choices(setting: Setting) -> list[str]:
+    return takes(setting).split(" | ") if " | " in takes(setting) else []
 
 
 def _is_unclear(text: str) -> bool:

@@ -4,12 +4,11 @@ import json
 import sys
 from typing import Any
 
-import pyarrow as pa
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
-from sparkwalk.api.results import Summary
+from sparkwalk.api.results import Neighbours, Summary
 from sparkwalk.engine.costs import Forecast
 from sparkwalk.engine.progress import Listener, StageReport
 from sparkwalk.errors import GateError
@@ -68,11 +67,9 @@ class Display(Listener):
 
 
 def show_result(result: Any, as_json: bool) -> None:
-    if isinstance(result, pa.Table):
-        found = result.select(["neighbour", "similarity"]).rename_columns(["id", "similarity"]).to_pylist()
-        value: dict[str, Any] = {"similar": found}
-        printout = Printout(["id", "cosine"], [[str(row["id"]), f"{row['similarity']:.4f}"] for row in found])
-    elif isinstance(result, Summary | Evaluation | Comparison | Forecast):
+    if isinstance(result, Neighbours) and result.remark:
+        print(f"sparkwalk: {result.remark}", file=sys.stderr)
+    if isinstance(result, Summary | Evaluation | Comparison | Forecast | Neighbours):
         value, printout = result.to_dict(), result.printout()
     else:
         value, printout = {"path": result.path}, Printout([result.path], [])

@@ -64,7 +64,10 @@ _VERBS = {
         "predictions:predict_classes", "OUT DEST", "fit on --labels, and label the other nodes", takes=("k",)
     ),
     "similar": _Verb(
-        "vectors:similar_table", "OUT NODE", "list the -k nearest nodes", takes=("k", "side", "type")
+        "vectors:similar_table",
+        "OUT NODE...",
+        "list each one's -k nearest nodes",
+        takes=("k", "side", "type"),
     ),
     "report": _Verb("evaluations:report", "OUT", "write OUT/report.html"),
     "clean": _Verb("stages:clean", "OUT", "delete intermediate files, and keep the published model"),
@@ -150,8 +153,9 @@ def parse(arguments: Sequence[str] | None) -> Command:
         advice = suggestion(" ".join(words[:2]), verbs) or suggestion(name, verbs)
         raise InputError(f"There is no command `{name}`.{advice or _SEE_HELP}")
     verb, places = _VERBS[name], words[len(name.split()) :]
-    most = len(verb.places.split())
-    if not most - verb.places.count("[") <= len(places) <= most:
+    named = len(verb.places.split())
+    most = len(words) if verb.places.endswith("...") else named
+    if not named - verb.places.count("[") <= len(places) <= most:
         hint = " Put a glob in quotes, so that the shell leaves it alone." if len(places) > most else ""
         raise InputError(f"Usage: sparkwalk {name} {verb.places} [options].{hint}")
 

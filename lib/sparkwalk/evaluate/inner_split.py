@@ -17,7 +17,7 @@ from sparkwalk.graph.listed import Listed
 from sparkwalk.graph.timeline import Timeline, before, match_times
 from sparkwalk.predict.pool import Pool
 from sparkwalk.predict.ranker.examples import write_examples
-from sparkwalk.predict.ranker.lists import neighbourhoods
+from sparkwalk.predict.ranker.lists import Neighbourhoods, neighbourhoods
 from sparkwalk.predict.ranker.scoring import FEWEST_EDGES, Ranker, fit_ranker, ranking_scorer
 from sparkwalk.predict.scorers import Scorer, model_scorer
 from sparkwalk.store.graph import Graph
@@ -39,6 +39,10 @@ class Origin:
 
 
 def ranker_for(run: Run, vectors: Vectors, origin: Origin, targets: Listed | None = None) -> Scorer:
+    return ranking_scorer(run.aside(), *fitted_ranker(run, vectors, origin), _pool(vectors, targets))
+
+
+def fitted_ranker(run: Run, vectors: Vectors, origin: Origin) -> tuple[Ranker, Neighbourhoods]:
     graph, without = vectors.graph, origin.embed if isinstance(origin.embed, str) else None
     timeline = match_times(run.aside(), graph, origin.timed) if origin.timed else None
 
@@ -61,8 +65,7 @@ def ranker_for(run: Run, vectors: Vectors, origin: Origin, targets: Listed | Non
     with run.engine.working_on("the ranker stage"):
         served = neighbourhoods(run, graph, None if without else vectors, timeline)
     inputs = [served.key, vectors.model.key, run.settings.run.seed]
-    ranker = run.stage(Ranker, inputs, build)
-    return ranking_scorer(run.aside(), ranker, served, _pool(vectors, targets))
+    return run.stage(Ranker, inputs, build), served
 
 
 def _pool(vectors: Vectors, targets: Listed | None = None) -> Pool:

@@ -9,9 +9,9 @@ from sparkwalk.store.graph import Graph
 
 
 def mean_of_neighbours(
-    graph: Graph, edges: Adjacency, rows_of: Callable[[int], np.ndarray], width: int
+    graph: Graph, edges: Adjacency, rows_of: Callable[[int, np.ndarray], np.ndarray], width: int
 ) -> np.ndarray:
-    """By the edges' weights, either way round; zero for a node with none. `rows_of` gives a shard's rows."""
+    """By the edges' weights, either way round; zero for a node with none. `rows_of` gives some rows of a shard."""
     from scipy import sparse  # slow to import
 
     weight, owner = edges.weight + edges.weight_in, edges.rows
@@ -21,6 +21,9 @@ def mean_of_neighbours(
         np.zeros((len(edges.degree), width), np.float32),
     )
     for shard in np.unique(home).tolist():
-        own, rows = home == shard, rows_of(shard)
-        mean += sparse.csr_matrix((share[own], (owner[own], row[own])), (len(mean), len(rows))) @ rows
+        own = home == shard
+        rows, column = np.unique(row[own], return_inverse=True)
+        mean += sparse.csr_matrix((share[own], (owner[own], column)), (len(mean), len(rows))) @ rows_of(
+            shard, rows
+        )
     return mean

@@ -17,7 +17,7 @@ from sparkwalk.kernels.runs import pieces
 from sparkwalk.predict.pool import Pool
 from sparkwalk.predict.search import Found, Queries, search_exactly
 from sparkwalk.store.location import Location
-from sparkwalk.store.parts import read_arrays, write_arrays
+from sparkwalk.store.mapped import write_mappable
 from sparkwalk.store.stage import Stage
 
 FLOATS_PER_BAND = 2**26
@@ -81,7 +81,7 @@ def build_index(run: Run, pool: Pool) -> Index:
     def build(folder: Location) -> Index:
         def write(own: range) -> str:
             band = Band.of(*(np.concatenate(side) for side in zip(*map(pool.candidates, own))))
-            return write_arrays(folder, "index", band._asdict())
+            return write_mappable(folder, "index", band._asdict())
 
         return Index(names={"bands": run.engine.map(write, bands)})
 
@@ -115,15 +115,14 @@ class Searcher:
 
     def _bands(self) -> Iterator[Band]:
         yield self._first
-        yield from map(_load, self._files[1:])
+        yield from map(self._load, self._files[1:])
 
     @cached_property
     def _first(self) -> Band:
-        return _load(self._files[0])
+        return self._load(self._files[0])
 
-
-def _load(file: Location) -> Band:
-    return Band(**dict(read_arrays(file)))
+    def _load(self, file: Location) -> Band:
+        return Band(**self._pool.arrays(file))
 
 
 def _probes(effort: int) -> int:

@@ -32,12 +32,13 @@ RANKED_PER_TASK = 2500
 
 _BECAUSE = [f"because_{index}" for index in range(REASONS)]
 
-_Asked = tuple[pa.Array, Queries]
+Asked = tuple[pa.Array, Queries]
 """Some sources' keys, and their queries."""
+Reasons = Callable[[Queries, np.ndarray, np.ndarray], dict[str, np.ndarray]]
 
 
 @dataclass(frozen=True)
-class _Finder:
+class Finder:
     k: int
     search: Search
     ranking: Ranking | None
@@ -64,14 +65,31 @@ def best_links(
     """`source, target, score` and perhaps `because`, with targets from the `pool`; and how they were searched for."""
     graph, ranking, k = pool.vectors.graph, pool.scorer.first, max(1, min(k, pool.size))
     ids, count, parts = _asking(pool, sources, k)
-    if ranking:
-        lacking = k > (POPULAR if pool.listed else BY_THREE_STEPS)  # then most nodes have too few candidates
-        search = rough_search(run, pool, count if lacking else min(count, ranking.candidates.thin))
-    else:
-        search = tuned_search(run, pool, count, k)
-    find, reasons = _Finder(k, search, ranking), _explainer(run, graph, ranking) if explain else None
+    search = link_search(run, pool, count, k)
+    reasons = _explainer(run, graph, ranking) if explain else None
+    rows = links_of(graph, ids, parts, Finder(k, search, ranking), reasons, partial(with_keys, run, graph))
+    return rows, {} if ranking else search.facts
 
-    def links(load: Callable[[], _Asked | None]) -> Iterator[dict[str, object]]:
+
+def link_search(run: Run, pool: Pool, sources: int, k: int) -> Search:
+    if not (ranking := pool.scorer.first):
+        return tuned_search(run, pool, sources, k)
+    lacking = k > (POPULAR if pool.listed else BY_THREE_STEPS)  # then most nodes have too few candidates
+    return rough_search(run, pool, sources if lacking else min(sources, ranking.candidates.thin))
+
+
+def links_of(
+    graph: Graph,
+    ids: Ids,
+    parts: list[Callable[[], Asked | None]],
+    find: Finder,
+    reasons: Reasons | None,
+    add_keys: Callable[..., Rows],
+) -> Rows:
+    """The sources have those `ids`. `add_keys` does what `with_keys` does."""
+    explain = reasons is not None
+
+    def links(load: Callable[[], Asked | None]) -> Iterator[dict[str, object]]:
         if asked := load():
             (keys, queries), found = asked, find(asked[1])
             row, rank = np.nonzero(found.nodes != NONE)
@@ -83,20 +101,19 @@ def best_links(
     schema = {"source": ids.id_type, "other": pa.int32(), "score": pa.float32()} | dict.fromkeys(
         through, pa.int32()
     )
-    rows = generated(links, parts, pa.schema(schema))
-    return _named(run, graph, rows, explain), {} if ranking else search.facts
+    return _named(graph, generated(links, parts, pa.schema(schema)), explain, add_keys)
 
 
 def _asking(
     pool: Pool, sources: Listed | Encoded | None, k: int
-) -> tuple[Ids, int, list[Callable[[], _Asked | None]]]:
+) -> tuple[Ids, int, list[Callable[[], Asked | None]]]:
     """The kind of their ids, about how many they are, and for each task a function that loads some."""
     graph, scorer = pool.vectors.graph, pool.scorer
     if isinstance(sources, Encoded):
 
-        def new(group: int) -> _Asked | None:
+        def new(group: int) -> Asked | None:
             keys, nodes = sources.read(graph, group, asking=True)
-            return (keys, _new_queries(nodes, scorer.of_vectors)) if len(keys) else None
+            return (keys, new_queries(nodes, scorer.of_vectors)) if len(keys) else None
 
         return (
             sources.ids,
@@ -105,7 +122,7 @@ def _asking(
         )
     asking = replace(pool, node_type=graph.end_types[0], listed=sources)
 
-    def known(shards: range) -> _Asked | None:
+    def known(shards: range) -> Asked | None:
         chosen = {shard: rows for shard in shards if len(rows := asking.members(shard))}
         if not chosen:
             return None
@@ -117,19 +134,17 @@ def _asking(
     return graph.ids, asking.size, [partial(known, run) for run in runs]
 
 
-def _new_queries(nodes: NewNodes, as_rows: Callable[[np.ndarray], np.ndarray] | None) -> Queries:
+def new_queries(nodes: NewNodes, as_rows: Callable[[np.ndarray], np.ndarray] | None) -> Queries:
     assert as_rows
     return Queries.of(nodes.links, np.arange(len(nodes.vectors)), as_rows(nodes.vectors))._replace(new=nodes)
 
 
-def _explainer(
-    run: Run, graph: Graph, ranking: Ranking | None
-) -> Callable[[Queries, np.ndarray, np.ndarray], dict[str, np.ndarray]]:
+def _explainer(run: Run, graph: Graph, ranking: Ranking | None) -> Reasons:
     around = ranking.candidates.around if ranking else neighbourhoods(run, graph, None, None)
-    return partial(_reasons, around, ranking.candidates.lists if ranking else around.replicate(run))
+    return partial(reasons_of, around, ranking.candidates.lists if ranking else around.replicate(run))
 
 
-def _reasons(
+def reasons_of(
     around: Neighbourhoods, lists: Callable[[], Lists], queries: Queries, row: np.ndarray, other: np.ndarray
 ) -> dict[str, np.ndarray]:
     """Of the pairs of a query's `row` and another node. Node 0 stands in for those past the count of `reasons`."""
@@ -140,7 +155,7 @@ def _reasons(
     return dict(zip(_BECAUSE, around.nodes(slots).clip(0).T)) | {"reasons": (slots != NONE).sum(axis=1)}
 
 
-def _named(run: Run, graph: Graph, rows: Rows, explain: bool) -> Rows:
+def _named(graph: Graph, rows: Rows, explain: bool, add_keys: Callable[..., Rows]) -> Rows:
     """With the user's ids for the numbers."""
     keys, ids = {"target": "other"} | {f"{name}_key": name for name in _BECAUSE * explain}, graph.ids
 
@@ -166,4 +181,4 @@ def _named(run: Run, graph: Graph, rows: Rows, explain: bool) -> Rows:
     fields |= dict.fromkeys(end_types, pa.string())
     because = {"because": pa.list_(ids.id_type)} if explain else {}
     because |= {"because_types": pa.list_(pa.string())} if explain and ids.named else {}
-    return with_keys(run, graph, rows, **keys).map(columns, pa.schema(fields | because))
+    return add_keys(rows, **keys).map(columns, pa.schema(fields | because))

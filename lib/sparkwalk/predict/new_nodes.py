@@ -1,6 +1,6 @@
 """Embed new nodes with a trained model's encoder."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -51,6 +51,27 @@ class NewNodes(NamedTuple):
     """For each of the `edges`."""
 
 
+class Arrived(NamedTuple):
+    """Some new nodes, embedded."""
+
+    keys: pa.Array
+    edges: Adjacency
+    in_focus: np.ndarray
+    vectors: np.ndarray
+    source: np.ndarray
+    """Whether each can be the source of a link."""
+
+    def new_nodes(self, graph: Graph, asking: bool) -> tuple[pa.Array, NewNodes]:
+        """With `asking`, only the embedded nodes that can be the source of a link."""
+        kept = (self.source & self.vectors.any(axis=1)) | (not asking)
+        entries = np.repeat(kept, self.edges.degree)
+        edges = Adjacency(*(own[kept] for own in self.edges[:2]), *(own[entries] for own in self.edges[2:]))
+        linked, in_focus = edges.neighbour < graph.linked, self.in_focus[entries]
+        return self.keys.filter(pa.array(kept)), NewNodes(
+            _only(edges, linked), self.vectors[kept], _only(edges, in_focus), in_focus[linked]
+        )
+
+
 @dataclass(frozen=True)
 class Encoded(Stage):
     """Groups of new nodes, each with their edges and vectors."""
@@ -71,16 +92,11 @@ class Encoded(Stage):
         return Ids.stored(self.id_type, self.own_type, self.types)
 
     def read(self, graph: Graph, group: int, asking: bool = False) -> tuple[pa.Array, NewNodes]:
-        """With `asking`, only the embedded nodes that can be the source of a link."""
         nodes, entries = (read_part(self.file(kind, group)) for kind in ("nodes", "edges"))
-        vectors, degree = read_matrix(self.file("vectors", group)), to_array(nodes["degree"])
-        kept = (to_array(nodes["source"]) & vectors.any(axis=1)) | (not asking)
-        *columns, in_focus = list(map(to_array, entries.filter(np.repeat(kept, degree)).columns))
-        edges = Adjacency(to_array(nodes["node"])[kept], degree[kept], *columns)
-        linked = edges.neighbour < graph.linked
-        return nodes["id"].filter(kept).combine_chunks(), NewNodes(
-            _only(edges, linked), vectors[kept], _only(edges, in_focus), in_focus[linked]
-        )
+        *columns, in_focus = map(to_array, entries.columns)
+        edges = Adjacency(to_array(nodes["node"]), to_array(nodes["degree"]), *columns)
+        keys, vectors = nodes["id"].combine_chunks(), read_matrix(self.file("vectors", group))
+        return Arrived(keys, edges, in_focus, vectors, to_array(nodes["source"])).new_nodes(graph, asking)
 
     def rows(self, graph: Graph) -> Rows:
         """`id, vector, trained`."""
@@ -103,35 +119,12 @@ class _Group(NamedTuple):
 def encode_new(run: Run, vectors: Vectors, edges: EdgeCopy, features: FeatureCopy | None = None) -> Encoded:
     """Each id that has no edge in the model's graph, from its edges to those that have, and from any features."""
     graph, name = vectors.graph, vectors.model.model
-    if not (encoder := MODELS[name].encoder):
-        able = ", ".join(other for other, model in MODELS.items() if model.encoder)
-        raise InputError(f"The published model is {name}, which cannot embed new nodes. These can: {able}.")
-    require_libraries(name)
+    _encoder_of(name)
     width = vectors.dimensions // MODELS[name].width
-    weighted = edges.weight is not None or bool(graph.relations)  # by their shares, at least
 
     def build(folder: Location) -> Encoded:
         def write(_: int, arcs: pa.Table) -> _Group:
-            keys = pc.unique(arcs["id"]).sort()
-            row, given = to_array(pc.index_in(arcs["id"], keys)), None
-            numbered = arcs.append_column("row", pa.array(row))
-            if graph.relations:
-                ties = _ties(numbered, len(keys), graph)
-                own, steps, in_focus = graph.merged(ties), graph.balanced(ties), ties.holds(graph.focus)
-            else:
-                own = steps = _adjacency(numbered, len(keys), graph, weighted)
-                in_focus = np.ones(len(own.neighbour), bool)
-            if features:
-                given = matched_rows(arcs["vector"].take(np.unique(row, return_index=True)[1]), width)[0]
-            matrix = encoder(
-                vectors,
-                Arrivals(
-                    _only(own if MODELS[name].walk is None else steps, own.neighbour < graph.linked),
-                    weighted,
-                    given,
-                ),
-            ).astype(np.float32)
-            source = _can_ask(graph, keys, np.bincount(row, to_array(arcs["outward"])) > 0)
+            keys, own, in_focus, matrix, source = encode_arcs(vectors, edges, arcs)
             files = {
                 "nodes": write_part(
                     folder, "nodes", [{"id": keys, "node": own.nodes, "degree": own.degree, "source": source}]
@@ -145,7 +138,8 @@ def encode_new(run: Run, vectors: Vectors, edges: EdgeCopy, features: FeatureCop
             rows = np.where(_is_linked(arcs["node"], graph), 1, 0.5) @ (to_array(arcs["weight"]) > 0)
             return _Group(files, len(keys), int((~matrix.any(axis=1)).sum()), float(rows))
 
-        arcs, groups = _arcs_of_new_nodes(run, graph, edges), 1 + edges.rows // _ROWS_PER_GROUP
+        rows = with_numbers(run, graph, copied_rows(edges), source_node="source", target_node="target")
+        arcs, groups = arcs_of_new_nodes(graph, edges, rows), 1 + edges.rows // _ROWS_PER_GROUP
         if features:
             arcs = run.engine.join(arcs, _reduced(run, vectors, features, width), "text", "left")
         written = run.engine.map_groups(
@@ -166,7 +160,47 @@ def encode_new(run: Run, vectors: Vectors, edges: EdgeCopy, features: FeatureCop
     )
 
 
-def _arcs_of_new_nodes(run: Run, graph: Graph, edges: EdgeCopy) -> Rows:
+def encode_arcs(vectors: Vectors, edges: EdgeCopy, arcs: pa.Table) -> Arrived:
+    """From all the `arcs_of_new_nodes` of some nodes, which may have their reduced features as `vector`."""
+    graph, name = vectors.graph, vectors.model.model
+    weighted = edges.weight is not None or bool(graph.relations)  # by their shares, at least
+    keys = pc.unique(arcs["id"]).sort()
+    row, given = to_array(pc.index_in(arcs["id"], keys)), None
+    numbered = arcs.append_column("row", pa.array(row))
+    if graph.relations:
+        ties = _ties(numbered, len(keys), graph)
+        own, steps, in_focus = graph.merged(ties), graph.balanced(ties), ties.holds(graph.focus)
+    else:
+        own = steps = _adjacency(numbered, len(keys), graph, weighted)
+        in_focus = np.ones(len(own.neighbour), bool)
+    if "vector" in arcs.column_names:
+        given = matched_rows(
+            arcs["vector"].take(np.unique(row, return_index=True)[1]),
+            vectors.dimensions // MODELS[name].width,
+        )[0]
+    matrix = _encoder_of(name)(
+        vectors,
+        Arrivals(
+            _only(own if MODELS[name].walk is None else steps, own.neighbour < graph.linked),
+            weighted,
+            given,
+        ),
+    ).astype(np.float32)
+    source = _can_ask(graph, keys, np.bincount(row, to_array(arcs["outward"])) > 0)
+    return Arrived(keys, own, in_focus, matrix, source)
+
+
+def _encoder_of(name: str) -> Callable[[Vectors, Arrivals], np.ndarray]:
+    if not (encoder := MODELS[name].encoder):
+        able = ", ".join(other for other, model in MODELS.items() if model.encoder)
+        raise InputError(f"The published model is {name}, which cannot embed new nodes. These can: {able}.")
+    require_libraries(name)
+    return encoder
+
+
+def arcs_of_new_nodes(graph: Graph, edges: EdgeCopy, rows: Rows) -> Rows:
+    """The `rows` of the edges also have `source_node` and `target_node`."""
+
     def arcs(tables: Tables) -> Iterator[dict[str, object]]:
         for table in tables:
             for end, other in (("source", "target"), ("target", "source")):
@@ -185,7 +219,6 @@ def _arcs_of_new_nodes(run: Run, graph: Graph, edges: EdgeCopy) -> Rows:
 
     carried = {field.name: field.type for field in edges.schema if field.name not in ("source", "target")}
     ends = {"id": edges.ids.key_type, "text": pa.string(), "itself": pa.int32(), "node": pa.int32()}
-    rows = with_numbers(run, graph, copied_rows(edges), source_node="source", target_node="target")
     return rows.stream(arcs, pa.schema(ends | carried | {"outward": pa.bool_()}))
 
 

@@ -1,6 +1,6 @@
 """The nodes that a search may find."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,11 +10,13 @@ import pyarrow as pa
 from sparkwalk.graph.listed import Listed
 from sparkwalk.kernels.runs import pieces
 from sparkwalk.predict.scorers import Scorer
+from sparkwalk.store.location import Location
+from sparkwalk.store.parts import read_arrays
 from sparkwalk.store.vectors import Vectors
 
 FOUND = pa.schema({"node": pa.int32(), "rank": pa.int32(), "other": pa.int32(), "score": pa.float32()})
 
-_SCORES_AT_ONCE = 2**20
+SCORES_AT_ONCE = 2**20
 
 
 @dataclass(frozen=True)
@@ -49,10 +51,14 @@ class Pool:
         chosen = self.members(shard)
         return self.vectors.graph.nodes_of(shard)[chosen], self.scorer.candidates(shard)[chosen]
 
+    def arrays(self, file: Location) -> Mapping[str, np.ndarray]:
+        """Those of a file of its index."""
+        return dict(read_arrays(file))
+
     def scores(self, queries: np.ndarray) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
         """Streams all the shards past the queries. Gives some of those, some nodes, and each pair's score."""
         for shard in range(self.vectors.graph.shards if len(queries) else 0):
             nodes, rows = self.candidates(shard)
-            for run in pieces(len(queries), len(queries) * len(nodes), _SCORES_AT_ONCE):
+            for run in pieces(len(queries), len(queries) * len(nodes), SCORES_AT_ONCE):
                 some = slice(run.start, run.stop)
                 yield some, nodes, queries[some] @ rows.T

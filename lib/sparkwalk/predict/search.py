@@ -31,10 +31,20 @@ class Queries(NamedTuple):
     @staticmethod
     def of(edges: Adjacency, chosen: np.ndarray, rows: Any) -> "Queries":
         """Each is barred from itself, and from the nodes that it has an edge to."""
-        row, node = arcs_from(chosen, (edges.rows[edges.weight > 0], edges.neighbour[edges.weight > 0]))
-        nodes, known = edges.nodes[chosen], np.flatnonzero(edges.nodes[chosen] != NONE)
+        arcs = arcs_from(chosen, (edges.rows[edges.weight > 0], edges.neighbour[edges.weight > 0]))
+        return Queries.barring(edges.nodes[chosen], rows, *arcs)
+
+    @staticmethod
+    def alone(nodes: np.ndarray, rows: Any) -> "Queries":
+        """Each is barred only from itself."""
+        return Queries.barring(nodes, rows, np.empty(0, np.int64), np.empty(0, np.int32))
+
+    @staticmethod
+    def barring(nodes: np.ndarray, rows: Any, row: np.ndarray, node: np.ndarray) -> "Queries":
+        """Each is barred from itself; and the query of each `row` from that `node`."""
+        known = np.flatnonzero(nodes != NONE)
         barred = np.sort(np.concatenate([row << 32 | node, known << 32 | nodes[known]]))
-        bounds = np.searchsorted(barred, np.arange(len(chosen) + 1) << 32)
+        bounds = np.searchsorted(barred, np.arange(len(nodes) + 1) << 32)
         return Queries(nodes, rows, np.column_stack([bounds[:-1], bounds[1:]]), barred.astype(np.int32))
 
     @staticmethod

@@ -9,7 +9,7 @@ from sparkwalk.kernels.nearest import NONE
 from sparkwalk.predict.index import EFFORTS, Index, Searcher, build_index
 from sparkwalk.predict.pool import Pool
 from sparkwalk.predict.search import Found, Queries, queries_of, search_exactly
-from sparkwalk.store.stage import Facts
+from sparkwalk.store.stage import Facts, Stage
 
 EXACT_PAIRS = 2**32
 MOST_EXACT_PAIRS = 2**37
@@ -22,6 +22,18 @@ _AIM = 0.97
 _ROUGH_EFFORT = 1
 _SLOW_SHARE = 0.25
 """If a query must read more of the index, an exact search is about as quick."""
+
+
+@dataclass(frozen=True)
+class Tuning(Stage):
+    NAME = "tune"
+
+    effort: int
+    """The least that meets the aim on a sample, or the last."""
+    share: float | None
+    """Of the index, that a query reads; None if the aim is not met."""
+    recall: float
+    """On a second sample."""
 
 
 @dataclass(frozen=True)
@@ -50,15 +62,18 @@ def rough_search(run: Run, pool: Pool, queries: float) -> Search:
     return Search(pool, build_index(run, pool), _ROUGH_EFFORT)
 
 
-def tuned_search(run: Run, pool: Pool, queries: int, k: int) -> Search:
+def tuned_search(run: Run, pool: Pool, queries: int, k: int, links: bool = True) -> Search:
+    """For new `links`; or else for the nodes that are nearest to the pool's own."""
     if _is_exact(run, queries * pool.size, EXACT_PAIRS):
         return Search(pool)
     index = build_index(run, pool)
-    with run.step("tune"):
-        ((effort, share, recall),) = run.engine.map(lambda _: _tune(pool, index, k), [0])
-    useful = share is not None and (share <= _SLOW_SHARE or run.settings.predict.search)
+    inputs = [index.key, k, links, links and pool.vectors.graph.focus]
+    tuning = run.stage(
+        Tuning, inputs, lambda _: run.engine.map(lambda _: _tune(pool, index, k, links), [0])[0]
+    )
+    useful = tuning.share is not None and (tuning.share <= _SLOW_SHARE or run.settings.predict.search)
     return (
-        Search(pool, index, effort, recall)
+        Search(pool, index, tuning.effort, tuning.recall)
         if useful or queries * pool.size > MOST_EXACT_PAIRS
         else Search(pool)
     )
@@ -68,13 +83,18 @@ def _is_exact(run: Run, pairs: float, most: int) -> bool:
     return (run.settings.predict.search or ("exact" if pairs <= most else "approximate")) == "exact"
 
 
-def _tune(pool: Pool, index: Index, k: int) -> tuple[int, float | None, float]:
-    """The least effort that meets the aim on a sample, or the last; its share read, if it does; a second recall."""
+def _tune(pool: Pool, index: Index, k: int, links: bool) -> Tuning:
     graph, search = pool.vectors.graph, Searcher(pool, index)
-    sources = Pool(pool.vectors, pool.scorer, graph.end_types[0])
+    sources = Pool(pool.vectors, pool.scorer, graph.end_types[0] if links else pool.node_type)
+
+    def asking(shard: int) -> Queries:
+        if links:
+            return queries_of(graph, pool.scorer, shard, sources.members(shard))
+        return Queries.alone(*sources.candidates(shard))
+
     # Nodes are dealt into shards by degree, so a few shards stand for all.
     shards = range(min(graph.shards, -(-2 * _SAMPLE * graph.shards // sources.size)))
-    queries = Queries.together([queries_of(graph, pool.scorer, own, sources.members(own)) for own in shards])
+    queries = Queries.together(list(map(asking, shards)))
     order = np.random.default_rng(0).permutation(len(queries.nodes))[: 2 * _SAMPLE]
     truth = search_exactly(pool, queries.some(order), k)
 
@@ -85,7 +105,7 @@ def _tune(pool: Pool, index: Index, k: int) -> tuple[int, float | None, float]:
     for effort in EFFORTS:
         if (met := recall(0, effort) >= _AIM) or (effort > 2 and search.share_read(effort) >= _SLOW_SHARE):
             break
-    return effort, search.share_read(effort) if met else None, recall(1, effort)
+    return Tuning(effort, search.share_read(effort) if met else None, recall(1, effort))
 
 
 def _recall(found: Found, truth: Found) -> float:

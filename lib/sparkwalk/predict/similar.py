@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from sparkwalk.engine.rows import Rows, Tables
@@ -21,13 +22,27 @@ from sparkwalk.store.vectors import Vectors
 QUERIES_PER_TASK = 10_000
 
 
-def nearest(run: Run, vectors: Vectors, nodes: Rows, k: int) -> Rows:
-    """`id, rank, neighbour, similarity`, and perhaps `side` or `type`. A node that is not trained has no neighbours."""
+def nearest(
+    run: Run, vectors: Vectors, nodes: Rows, node_type: str | None, k: int
+) -> tuple[Rows, str | None]:
+    """`id, rank, neighbour, similarity`, and perhaps `side` or `type`; and a sentence about any unknown ids.
+
+    Those are left out, unless all are. A node that is not trained has no neighbours.
+    """
     graph, scorer = vectors.graph, model_scorer(vectors, "cosine")
-    wanted = with_numbers(run, graph, _keys(nodes, graph.ids), node="id")
-    counts, unknown, asked_types = zip(*run.engine.map_parts(wanted, partial(_survey, graph.ids)))
-    if names := [repr(key) for own in unknown for key in own]:
-        raise InputError(f"The published vectors have no node {', '.join(names[:3])}.")
+    keys_in(nodes.schema.empty_table(), graph.ids, node_type)
+    keys = nodes.map(lambda table: {"id": keys_in(table, graph.ids, node_type)}, IDS)
+    wanted = with_numbers(run, graph, keys, node="id")
+    surveys = run.engine.map_parts(wanted, partial(_survey, graph.ids)) or [_survey(graph.ids, iter(()))]
+    counts, unknown, examples, asked_types = zip(*surveys)
+    names = ", ".join([repr(key) for own in examples for key in own][:3]) + ", …" * (sum(unknown) > 3)
+    if sum(unknown) and not sum(counts):
+        raise InputError(f"The published vectors have no node {names}.")
+    remark = (
+        f"Unknown ids are left out: {sum(unknown):,} of {sum(counts + unknown):,} ({names})."
+        if names
+        else None
+    )
     if any(asked_types):
         require_trained(vectors, set().union(*asked_types))
 
@@ -41,10 +56,12 @@ def nearest(run: Run, vectors: Vectors, nodes: Rows, k: int) -> Rows:
             yield _best(Pool(vectors, scorer, node_type), own, k)
 
     tasks = 1 + sum(counts) // QUERIES_PER_TASK
-    queries = run.engine.grouped(wanted.select("node"), lambda table: to_array(table["node"]) % tasks, tasks)
+    queries = run.engine.grouped(
+        wanted.select("node").map(pc.drop_null), lambda table: to_array(table["node"]) % tasks, tasks
+    )
     found = with_ids(run, graph, queries.stream(search, FOUND), id="node", neighbour="other")
     side = {graph.ids.type_column: f"id_{graph.ids.type_column}"} if graph.ids.types else {}
-    return found.select("id", **side, rank="rank", neighbour="neighbour", similarity="score")
+    return found.select("id", **side, rank="rank", neighbour="neighbour", similarity="score"), remark
 
 
 def _best(pool: Pool, nodes: np.ndarray, k: int) -> dict[str, np.ndarray]:
@@ -71,29 +88,30 @@ def _ranked(parts: list[tuple[np.ndarray, np.ndarray, np.ndarray]], k: int) -> l
     return [rank[rank <= k], *(values[order[rank <= k]] for values in (query, other, score))]
 
 
-def _keys(nodes: Rows, ids: Ids) -> Rows:
-    columns, types, side = nodes.schema.names, ids.types, ids.type_column
+def keys_in(table: pa.Table, ids: Ids, node_type: str | None) -> pa.ChunkedArray:
+    """As text. The nodes are of that type, or else of the one in their column of types."""
+    columns, types, side = table.column_names, ids.types, ids.type_column
     names = [name for name in columns if not (types and name == side)]
     if "id" not in names and len(names) != 1:
         raise InputError(f"Give the nodes as a column named id, not as {', '.join(columns)}.")
-    if types and side not in columns:
+    if types and not node_type and side not in columns:
         raise InputError(
             f"The graph {'has types' if ids.named else 'is bipartite'}. "
             f"Add {' or '.join(f'--{side} {own}' for own in types)}, or give a column `{side}`."
         )
-    name = "id" if "id" in names else names[0]
-    return nodes.map(
-        lambda table: {"id": typed_keys(table[side], table[name]) if types else as_text(table[name])}, IDS
-    )
+    own = table["id" if "id" in names else names[0]]
+    keys = typed_keys(node_type or as_text(table[side]), own) if types else as_text(own)
+    return keys if isinstance(keys, pa.ChunkedArray) else pa.chunked_array([keys])
 
 
-def _survey(ids: Ids, tables: Tables) -> tuple[int, list[str], set[str]]:
-    """How many rows there are, a few ids that are no node, and in a typed graph the types of the others."""
-    count, keys, types = 0, list[str](), set[str]()
+def _survey(ids: Ids, tables: Tables) -> tuple[int, int, list[str], set[str]]:
+    """How many ids are nodes, how many are not, a few of the latter, and in a typed graph the types of the former."""
+    count, unknown, keys, types = 0, 0, list[str](), set[str]()
     for table in tables:
-        count += len(table)
+        count += len(table) - table["node"].null_count
+        unknown += table["node"].null_count
         keys = (keys + table["id"].filter(pc.is_null(table["node"]))[:3].to_pylist())[:3]
         if ids.named:
             known = table["id"].filter(pc.is_valid(table["node"])).combine_chunks()
             types.update(ids.columns(known)["type"].unique().to_pylist())
-    return count, keys, types
+    return count, unknown, keys, types

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import asdict, replace
+from typing import Any
 
 from sparkwalk.errors import DamagedError, InputError
 from sparkwalk.models.defaults import FROM_RANDOM, completed
@@ -111,11 +112,9 @@ def of_warm_start(place: str) -> Changes:
     }
 
 
-def published_settings(folder: RunFolder, settings: Settings) -> Settings:
+def published_settings(account: dict[str, Any], settings: Settings) -> Settings:
     """Those by which a cold run makes a model like the published one. The rest are as given."""
-    entry = publication(folder)
-    assert entry
-    made = FORMAT_1_DEFAULTS | flattened(entry["settings"])
+    made = FORMAT_1_DEFAULTS | flattened(account["settings"])
     kept = {key: value for key, value in made.items() if key in SETTINGS and value is not None}
     same = completed(
         resolve({key: kept[key] for key in kept if key.startswith(_MAKING) and key not in _OF_THE_MACHINE})

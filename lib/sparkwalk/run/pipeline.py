@@ -41,8 +41,8 @@ if TYPE_CHECKING:
     from sparkwalk.models.warm import Warm
 
 
-def run_until(last: str, request: Request) -> None:
-    """`partition`, `walk`, `sample`, `train` or `publish`."""
+def run_until(last: str, request: Request) -> Vectors | None:
+    """`partition`, `walk`, `sample` or `train`; or `publish`, which gives the vectors."""
     if last == "publish":
         return embed(request)
     run, inputs = request.run, prepare(request, read_inputs(request), last, record=True)
@@ -50,9 +50,10 @@ def run_until(last: str, request: Request) -> None:
         learn(run, inputs)
     elif last != "partition" and (walking := walking_run(run, inputs)):
         (walks_of if last == "walk" else samples_of)(walking, inputs)
+    return None
 
 
-def embed(request: Request) -> None:
+def embed(request: Request) -> Vectors:
     run, limits = request.run, request.run.settings.gates
     check_destinations(run)
     copies = read_inputs(request, labels=limits.min_f1 is not None)
@@ -69,6 +70,7 @@ def embed(request: Request) -> None:
         gates.check_fit(request.for_gate("links").run, vectors)
     gates.check_drift(run, vectors, inputs.earlier)
     publish(run, vectors)
+    return vectors
 
 
 def prepare(

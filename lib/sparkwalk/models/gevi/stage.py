@@ -92,7 +92,7 @@ def _encode(vectors: Vectors, new: Arrivals, with_features: bool) -> np.ndarray:
     """As in training, a node with no features gets the mean of its neighbours'."""
     model = vectors.model
     mean = mean_of_neighbours(
-        vectors.graph, new.edges, lambda shard: vectors.read(shard)[0], vectors.dimensions
+        vectors.graph, new.edges, lambda shard, rows: vectors.read(shard)[0][rows], vectors.dimensions
     )
     halves = np.hsplit(mean, 1 + with_features)
     own = np.zeros_like(halves[0]) if new.features is None else new.features

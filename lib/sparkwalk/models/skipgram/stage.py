@@ -134,11 +134,13 @@ def _encode(vectors: Vectors, new: Arrivals) -> np.ndarray:
     """The neighbours' mean. In a shaped space it gets the length, and the common part, of a node of its degree."""
     graph, degree = vectors.graph, new.edges.degree
     if "shaping" not in vectors.model.names:
-        return mean_of_neighbours(graph, new.edges, lambda shard: vectors.read(shard)[0], vectors.dimensions)
+        return mean_of_neighbours(
+            graph, new.edges, lambda shard, rows: vectors.read(shard)[0][rows], vectors.dimensions
+        )
     shaping = Shaping(**dict(read_arrays(vectors.model.file("shaping"))))
 
-    def directions(shard: int) -> np.ndarray:
-        return np.asarray(vectors.read(shard)[0] - shaping.common_parts(graph.degrees_of(shard)))
+    def directions(shard: int, rows: np.ndarray) -> np.ndarray:
+        return np.asarray(vectors.read(shard)[0][rows] - shaping.common_parts(graph.degrees_of(shard)[rows]))
 
     own = unit_rows(mean_of_neighbours(graph, new.edges, directions, vectors.dimensions))
     return np.asarray((own + shaping.common_parts(degree)) * (degree > 0)[:, None])

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from sparkwalk.engine.run import Run
 from sparkwalk.kernels.nearest import NONE
-from sparkwalk.kernels.paths import Lists, new_reach
+from sparkwalk.kernels.paths import Lists, Reach, new_reach
 from sparkwalk.kernels.shortlists import NEAREST, POPULAR, Asking, Offer, Shortlists, describe, new_shortlists
 from sparkwalk.predict.pool import Pool
 from sparkwalk.predict.ranker.lists import Neighbourhoods
@@ -32,9 +33,12 @@ class Candidates:
 
     def shortlists(self, queries: Queries) -> Iterator[tuple[slice, Asking, Shortlists]]:
         """For some queries at a time. Nodes are slots here, and each result is overwritten by the next."""
-        lists, nodes, offer, asking = self.lists(), self.traits(), self.offer(), self._asking(queries)
+        lists, nodes, offer, asking = self.lists(), self.traits(), self.offer, self._asking(queries)
         result = new_shortlists(min(_AT_ONCE, len(queries.nodes)), offer, nodes.traits.shape[1])
-        reach = new_reach(self.around.size, result.nodes.shape[1])
+        try:
+            reach = self._spare.pop()
+        except IndexError:
+            reach = new_reach(self.around.size, result.nodes.shape[1])
         for first in range(0, len(queries.nodes), _AT_ONCE):
             some = slice(first, first + _AT_ONCE)
             own = asking._replace(
@@ -42,7 +46,14 @@ class Candidates:
             )
             describe(lists, nodes.traits, self.around.has_non_links, offer, own, reach, result)
             yield some, own, Shortlists(*(array[: len(own.rows)] for array in result))
+        self._spare.append(reach)
 
+    @cached_property
+    def _spare(self) -> list[Reach]:
+        """Working memory that no thread is using. Making it anew would take longer than one query does."""
+        return []
+
+    @cached_property
     def offer(self) -> Offer:
         nodes = self.traits()
         members = [nodes.node_type == self.around.graph.end_types[1]]

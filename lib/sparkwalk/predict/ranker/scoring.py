@@ -67,7 +67,7 @@ class Ranking:
     network: Network
 
     def __call__(self, queries: Queries) -> Iterator[tuple[slice, Found]]:
-        offered = self.candidates.offer().members[-1]
+        offered = self.candidates.offer.members[-1]
         for some, asking, shortlists in self.candidates.shortlists(queries):
             starts, scores = asking.lists.starts, np.empty(shortlists.nodes.shape, np.float32)
             expected = _NEW_LINKS_PER_EDGE * (starts[asking.rows + 1] - starts[asking.rows])
