@@ -23,6 +23,7 @@ from pyspark.ml import PipelineModel
 from pyspark.sql import SparkSession
 
 builder = SparkSession.builder.master("local[1]").config("spark.driver.host", "127.0.0.1")
+builder = builder.config("spark.driver.extraJavaOptions", "-XX:TieredStopAtLevel=1")
 spark = builder.config("spark.ui.enabled", "false").getOrCreate()
 rows = PipelineModel.load(sys.argv[1]).transform(spark.range(300).toDF("person")).orderBy("person").collect()
 print(*(int(row.prediction) for row in rows))
