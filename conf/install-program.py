@@ -6,6 +6,7 @@ It needs `py-rattler`, a conda client from PyPI, which trusts the system's certi
 """
 
 import asyncio
+import os
 import sys
 from pathlib import Path
 
@@ -22,3 +23,4 @@ if __name__ == "__main__":
     if len(sys.argv) not in (3, 4):
         sys.exit(__doc__)
     asyncio.run(main(Path(sys.argv[1]).resolve(), *sys.argv[2:]))
+    os._exit(0)  # its threads now and then abort an interpreter that is shutting down
