@@ -28,5 +28,5 @@ def test_each_recipe_gives_what_it_promises(tmp_path, monkeypatch, capsys):
     assert adjusted_rand_score(clusters["id"] % 20, clusters["cluster"]) > 0.9
     assert within(names["odd"]) < 0.02
     assert names["summary"]["drift"]["drift"] < 0.05
-    assert "Nothing was published" in capsys.readouterr().out
+    assert "Nothing is published" in capsys.readouterr().out
     assert 2000 in sparkwalk.open("runs/recipes")

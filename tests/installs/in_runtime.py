@@ -19,7 +19,7 @@ def finds_the_communities(out):
     return adjusted_rand_score(np.asarray(table["id"]) % 3, found) > 0.8
 
 
-def test_a_plain_install_searches_by_an_index_and_reports(communities, tmp_path, out):
+def test_a_plain_install_searches_by_an_index_reports_and_looks_up(communities, tmp_path, out):
     edges = pd.read_csv(communities[0], header=None)
     assert len(sparkwalk.embed(edges, out, **QUICK)) == 300
     assert finds_the_communities(out)
@@ -27,6 +27,9 @@ def test_a_plain_install_searches_by_an_index_and_reports(communities, tmp_path,
     links = pd.read_parquet(tmp_path / "links")
     assert (links["source"] % 3 == links["target"] % 3).mean() > 0.9
     assert sparkwalk.report(out).figures
+    with sparkwalk.open(out) as model:
+        assert (model.similar([3, 6], k=3)["neighbour"] % 3 == 0).all()
+        assert set(model.recommend(3)["target"]) == set(links["target"][links["source"] == 3])
 
 
 def test_a_plain_install_notices_a_changed_byte(communities, out):
