@@ -1,6 +1,7 @@
 """The estimator, in Spark ML's own pipelines."""
 
 import doctest
+import os
 import shutil
 import subprocess
 import sys
@@ -51,8 +52,13 @@ def test_a_saved_pipeline_predicts_in_a_new_process_after_the_run_folder_is_gone
     loaded = PipelineModel.load(place)
     loaded.write().overwrite().save(place)
     assert vectors_in(loaded.transform(people), "person") == expected[:100].tolist()
+    classic = {name: value for name, value in os.environ.items() if "SPARK_CONNECT" not in name}
     printed = subprocess.run(
-        [sys.executable, "-c", IN_A_NEW_PROCESS, place], capture_output=True, text=True, check=False
+        [sys.executable, "-c", IN_A_NEW_PROCESS, place],
+        env=classic,
+        capture_output=True,
+        text=True,
+        check=False,
     )
     assert printed.returncode == 0, printed.stderr
     assert np.mean(np.array(printed.stdout.split(), int) == np.arange(300) % 3) > 0.9

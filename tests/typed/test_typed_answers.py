@@ -35,6 +35,8 @@ def test_a_type_that_no_walk_reaches_is_named(tmp_path, out):
     brand = pd.DataFrame({"id": [1], "type": ["brand"]})
     with pytest.raises(InputError, match="No node of type brand is trained"):
         sparkwalk.similar(out, brand)
+    with pytest.raises(InputError, match="No node of type brand is trained"):
+        sparkwalk.open(out).similar(brand)
     with pytest.raises(InputError, match=r"No node of type brand is trained.*metapath=.none"):
         sparkwalk.predict_links(out, tmp_path / "links", relation="made_by")
     sparkwalk.publish(out, metapath="none")

@@ -243,7 +243,10 @@ class PublishedModel:
         nodes = self._held.numbers_of(keys)
         _mind_unknown(ids, keys, nodes, "are left out")
         nodes = nodes[np.sort(np.unique(nodes, return_index=True)[1])]
-        return nodes[(nodes != UNKNOWN) & self._held.is_trained[nodes]]
+        held, nodes = self._held, nodes[nodes != UNKNOWN]
+        if len(nodes) and not held.is_trained[nodes].any() and held.graph.ids.named:
+            require_trained(held, [held.graph.ids.types[own] for own in np.unique(held.types[nodes])])
+        return nodes[held.is_trained[nodes]]
 
     def _of_end(self, ids: Any, node_type: int) -> np.ndarray | None:
         if ids is None:
