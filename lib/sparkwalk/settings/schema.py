@@ -309,7 +309,9 @@ class EvaluateSettings:
         "test",
     )
     relation: str | None = _setting(
-        None, TEXT, "In a typed graph: the relation whose links to evaluate or predict. Never recorded."
+        None,
+        TEXT,
+        "In a typed graph: the relation whose links to evaluate or predict. Only a gate records it.",
     )
     score: str | None = _setting(
         None,
