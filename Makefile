@@ -4,8 +4,7 @@ BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint conf/constraints.txt
 
 JARS := io.graphframes:graphframes-spark4_2.13:0.12.3,io.delta:delta-spark_4.1_2.13:4.4.1,org.apache.hadoop:hadoop-aws:3.4.2
-HADOOP_JARS := org.apache.hadoop:hadoop-client-minicluster:3.4.2,junit:junit:4.13.2
-CONNECTOR_JARS := org.apache.hadoop:hadoop-azure:3.4.2,com.google.cloud.bigdataoss:gcs-connector:4.0.4
+HADOOP_JARS := org.apache.hadoop:hadoop-client-minicluster:3.4.2,junit:junit:4.13.2,org.bouncycastle:bcpkix-jdk18on:1.78.1,javax.xml.bind:jaxb-api:2.3.1
 SERVICES := $(VENV)/ivy/.ready .venv-weed/bin/weed .venv-hadoop/.ready .venv-gcs/.ready .venv-airflow/.ready
 
 .PHONY: demo test test-installs lint java
@@ -62,8 +61,11 @@ $(VENV)/ivy/.ready: $(VENV)/.spark
 .venv-hadoop/.ready: | $(VENV)/.spark
 	$(call fetch_jars,$(HADOOP_JARS))
 
+# Google's connector works only as its shaded jar, which --packages cannot name.
 .venv-connectors/.ready: | $(VENV)/.spark
-	$(call fetch_jars,$(CONNECTOR_JARS))
+	mvn --quiet dependency:copy -DoutputDirectory=$(@D)/jars \
+	  -Dartifact=com.google.cloud.bigdataoss:gcs-connector:4.0.4:jar:shaded
+	$(call fetch_jars,org.apache.hadoop:hadoop-azure:3.4.2)
 
 # The installer of programs has an environment of its own, so that it can run beside the others.
 .venv-rattler/.ready:

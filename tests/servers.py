@@ -44,7 +44,7 @@ def running(command, log, ready, **environment):
         )
     try:
         await_log(log, ready, process)
-        yield
+        yield process
     finally:
         kill_tree(process.pid)
         process.wait()
@@ -170,9 +170,9 @@ def hadoop_program(configuration, main, *arguments):
 
 
 @contextmanager
-def hdfs_server(folder):
-    """Hadoop's mini cluster, with one data node."""
+def hdfs_server(folder, inside=()):
+    """Hadoop's mini cluster, with one data node. `inside` comes before its command."""
     port = free_port()
     command = hadoop_program(folder, "test.MiniDFSClusterManager", f"-Dhdfs.minidfs.basedir={folder / 'dfs'}")
-    with running([*command, "-format", "-nnport", port], folder / "log", "Started MiniDFSCluster"):
+    with running([*inside, *command, "-format", "-nnport", port], folder / "log", "Started MiniDFSCluster"):
         yield Storage(f"hdfs://127.0.0.1:{port}", {"fs.defaultFS": f"hdfs://127.0.0.1:{port}"})
