@@ -11,11 +11,13 @@ from typing import NamedTuple
 from xml.sax.saxutils import escape
 
 import pyarrow.fs
+import pytest
 from benchmarks.cluster import SPARK, await_log, free_port
 from benchmarks.processes import kill_tree
 
 ROOT = Path(__file__).resolve().parents[1]
 KEY, SECRET = "key-of-the-test", "c2VjcmV0LW9mLXRoZS10ZXN0"
+ACCOUNT = "sparkwalk"
 
 
 class Storage(NamedTuple):
@@ -140,21 +142,33 @@ def gcs_server(folder):
 
 
 @contextmanager
-def azure_server(folder):
-    """Azurite, which has no hierarchical namespace."""
-    address, account = f"127.0.0.1:{free_port()}", "sparkwalk"
+def azure_server(folder, tls=False):
+    """Azurite, which has no hierarchical namespace. With `tls`, clients trust its certificate meanwhile."""
+    address, host = f"127.0.0.1:{free_port()}", f"{ACCOUNT}.dfs.core.windows.net"
     command = [ROOT / ".venv-azurite/bin/node", ROOT / ".venv-azurite/node_modules/.bin/azurite-blob"]
     command += ["--blobHost", "127.0.0.1", "--blobPort", address.partition(":")[2], "--inMemoryPersistence"]
     command += ["--disableTelemetry", "--skipApiVersionCheck"]
-    with running(command, folder / "log", "successfully listens", AZURITE_ACCOUNTS=f"{account}:{SECRET}"):
-        where = {f"{service}_storage_authority": address for service in ("blob", "dfs")}
-        where |= {f"{service}_storage_scheme": "http" for service in ("blob", "dfs")}
-        pyarrow.fs.AzureFileSystem(account, account_key=SECRET, **where).create_dir("graphs")
-        host = f"{account}.dfs.core.windows.net"
-        properties = {"abfs.endpoint": address, "always.use.https": "false", f"account.key.{host}": SECRET}
-        yield Storage(
-            f"abfs://graphs@{host}", {f"fs.azure.{name}": value for name, value in properties.items()}
-        )
+    with pytest.MonkeyPatch.context() as patch:
+        if tls:
+            key, certificate = folder / "key.pem", folder / "certificate.pem"
+            request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+            subprocess.run(["openssl", *request.split(), "-keyout", key, "-out", certificate], check=True)
+            command += ["--cert", certificate, "--key", key]
+            for name in ("SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS"):  # Azurite asks itself for a copy's source
+                patch.setenv(name, str(certificate))
+        with running(command, folder / "log", "successfully listens", AZURITE_ACCOUNTS=f"{ACCOUNT}:{SECRET}"):
+            where = {f"{service}_storage_authority": address for service in ("blob", "dfs")}
+            where |= {f"{service}_storage_scheme": "https" if tls else "http" for service in ("blob", "dfs")}
+            pyarrow.fs.AzureFileSystem(ACCOUNT, account_key=SECRET, **where).create_dir("graphs")
+            properties = {
+                "abfs.endpoint": address,
+                "always.use.https": "false",
+                f"account.key.{host}": SECRET,
+            }
+            yield Storage(
+                f"{'abfss' if tls else 'abfs'}://graphs@{host}",
+                {f"fs.azure.{name}": value for name, value in properties.items()},
+            )
 
 
 def hadoop_program(configuration, main, *arguments):

@@ -1,4 +1,4 @@
-"""Spark's own connectors read what PyArrow has written, given the same properties. test_s3.py does so for S3."""
+"""Spark's own connectors read what PyArrow has written, given the same properties. test_s3.py has S3A."""
 
 import sys
 
@@ -49,3 +49,13 @@ def test_a_dataframe_has_the_local_bits_or_the_missing_connector_is_named(
         run(*submit, "--jars", jars, *job, cwd=tmp_path, **environment)
     sparkwalk.publish(communities[0], out, **SETTINGS)
     assert published(tmp_path / "read").to_pylist() == published(out).to_pylist()
+
+
+def test_a_spark_connect_sessions_properties_are_followed_or_refused(tmp_path):
+    tests = "tests/platforms/test_s3.py::TestS3::test_"
+    chosen = [
+        f"{tests}input_out_and_dest_give_the_bits_of_local_files[spark]",
+        f"{tests}nothing_is_written_without_the_configured_key[session]",
+    ]
+    command = [sys.executable, "-m", "pytest", "--tb=short", f"--basetemp={tmp_path / 'tests'}", *chosen]
+    assert "2 passed" in run(*command, SPARKWALK_CONNECT="1", PYTHONPATH=str(ROOT / "lib"))

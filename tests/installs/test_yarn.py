@@ -1,4 +1,4 @@
-"""The packed job on Hadoop's own servers, with its files on HDFS. They have a network of their own, and so need root."""
+"""The packed job on Hadoop's own servers, with its files on HDFS. Their network of its own needs root."""
 
 import os
 import shutil
@@ -19,11 +19,12 @@ USER = "ann"
 
 YARN = {
     "yarn.resourcemanager.hostname": "localhost",
-    "yarn.resourcemanager.scheduler.class": "org.apache.hadoop.yarn.server.resourcemanager.scheduler.fifo.FifoScheduler",
+    "yarn.resourcemanager.scheduler.class": "org.apache.hadoop.yarn.server.resourcemanager.scheduler"
+    ".fifo.FifoScheduler",
     "yarn.scheduler.minimum-allocation-mb": 256,
     "yarn.nodemanager.hostname": "localhost",
     "yarn.nodemanager.vmem-check-enabled": "false",
-    "yarn.nodemanager.disk-health-checker.enable": "false",
+    "yarn.nodemanager.disk-health-checker.max-disk-utilization-per-disk-percentage": 100,
 }
 SIZES = {
     "spark.executor.instances": 2,

@@ -1,6 +1,7 @@
 """Tell a failure of storage that may pass from one that will not, and try again after the first kind."""
 
 import errno
+import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -17,12 +18,17 @@ _FULL = (errno.ENOSPC, errno.EDQUOT)
 _LASTING = (errno.EACCES, errno.EPERM, errno.EROFS, errno.EISDIR, errno.EEXIST, errno.ENAMETOOLONG)
 
 
+def reason(error: Exception) -> str:
+    """Its text, without the signature of any URL in it. PyArrow shows Azure's SAS tokens so."""
+    return re.sub(r"\b(sig(?:nature)?=)[^&\s]+", r"\1…", str(error), flags=re.I).strip().rstrip(".")
+
+
 @contextmanager
 def accessing(verb: str, place: object) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        failure = f"Cannot {verb} {place}: {str(error).strip().rstrip('.')}."
+        failure = f"Cannot {verb} {place}: {reason(error)}."
         if error.errno in (errno.ENOENT, errno.ENOTDIR):
             raise MissingFileError(
                 f"{failure} Either it was deleted meanwhile, or an executor cannot reach that folder."

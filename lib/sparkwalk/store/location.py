@@ -18,7 +18,7 @@ from pyarrow.fs import FileInfo, FileSystem, FileType
 
 from sparkwalk.errors import DamagedError, InputError, SparkwalkError
 from sparkwalk.store.azure import Azure
-from sparkwalk.store.failures import accessing, retried
+from sparkwalk.store.failures import accessing, reason, retried
 from sparkwalk.store.gcs import Gcs
 from sparkwalk.store.hdfs import Hdfs
 from sparkwalk.store.s3 import S3
@@ -118,8 +118,7 @@ class Location:
             except OSError as error:
                 if error.errno not in (None, errno.EACCES):
                     raise
-                reason = str(error).rstrip(". \n")
-                raise InputError(f"Cannot reach {self}: {reason}.{self.store.ADVICE}") from None
+                raise InputError(f"Cannot reach {self}: {reason(error)}.{self.store.ADVICE}") from None
 
     def exists(self) -> bool:
         return bool(self.info().type != FileType.NotFound)

@@ -11,6 +11,7 @@ import pyarrow.fs
 from pyarrow.fs import FileInfo, FileSelector, FileSystem, LocalFileSystem
 
 from sparkwalk.errors import InputError
+from sparkwalk.store.failures import reason
 from sparkwalk.store.hadoop import Properties, followed
 
 
@@ -120,4 +121,4 @@ def _connected(store: Store, options: tuple[tuple[str, Any], ...]) -> FileSystem
     try:
         return store.connect(**dict(options))
     except (pa.ArrowException, ValueError, OSError) as error:
-        raise InputError(f"Cannot open {store.root}: {str(error).rstrip('. ')}.{store.ADVICE}") from None
+        raise InputError(f"Cannot open {store.root}: {reason(error)}.{store.ADVICE}") from None
