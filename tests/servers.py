@@ -178,6 +178,9 @@ def hadoop_program(configuration, main, *arguments):
     )  # the servers' version, whichever Spark is tested
     path = [configuration, ROOT / ".venv-hadoop/jars/*", client / "*"]
     java = ["java", "-Xmx512m", "-XX:TieredStopAtLevel=1", "--add-opens=java.base/java.lang=ALL-UNNAMED"]
+    java.append(
+        "-Djdk.lang.Process.launchMechanism=vfork"
+    )  # without its C library, YARN runs chmod for each file
     log = configuration / "log4j2.properties"
     log.write_text("appender.out.type=Console\nappender.out.name=out\nrootLogger=INFO, out\n")
     return [*java, "-cp", ":".join(map(str, path)), f"org.apache.hadoop.{main}", *arguments]

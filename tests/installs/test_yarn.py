@@ -79,18 +79,20 @@ class Cluster:
 
 
 @pytest.fixture(scope="module")
-def cluster(tmp_path_factory, communities):
+def cluster(tmp_path_factory, archive, communities):
+    """From HDFS, the archive is unpacked once for all jobs."""
     with ExitStack() as stack:
         cluster = Cluster(tmp_path_factory.mktemp("yarn"), stack)
         cluster.files("-put", communities[0], "/edges.csv")
+        cluster.files("-put", archive, "/environment.tar.gz")
         yield cluster
 
 
 @pytest.mark.parametrize("mode", ["client", "cluster"])
-def test_the_packed_job_gives_the_bits_of_a_local_run(archive, cluster, communities, tmp_path, out, mode):
+def test_the_packed_job_gives_the_bits_of_a_local_run(cluster, communities, tmp_path, out, mode):
     folder = f"/user/{USER}/{mode}"
     job = [ROOT / "jobs/embed.py", "hdfs:///edges.csv", f"hdfs://{folder}", "--worker-memory", 1]
-    cluster.submit("--deploy-mode", mode, "--archives", f"{archive}#environment", *job)
+    cluster.submit("--deploy-mode", mode, "--archives", "hdfs:///environment.tar.gz#environment", *job)
 
     cluster.files("-get", folder, tmp_path / "fetched")
     sparkwalk.publish(communities[0], out)
