@@ -49,6 +49,14 @@ def spark_property(spark: SparkSession, key: str) -> str:
         return ""
 
 
+def hidden_properties(spark: SparkSession) -> set[str]:
+    """The names of those that look secret to Spark. A Spark Connect server may say that they are not set."""
+    try:
+        return {name for name, value in spark.sql("SET").collect() if "(redacted)" in value}
+    except PySparkException:
+        return set()
+
+
 def find_session(settings: ClusterSettings) -> SparkSession:
     if spark := given_session():
         return spark
