@@ -1,15 +1,18 @@
-"""Spark's own connectors read what PyArrow has written, given the same properties. test_s3.py has S3A."""
+"""Spark's side of storage: its own connectors, but for S3A, which test_s3.py has; and Spark Connect."""
 
 import sys
 
 import pytest
 from benchmarks.cluster import SPARK
+from pyspark.sql.connect.session import SparkSession as ConnectSession
 
 import sparkwalk
 from graphs import published
 from installs.environments import run
-from servers import ROOT, azure_server, gcs_server, write_site
-from storage import SETTINGS
+from servers import KEY, ROOT, SECRET, azure_server, connect_server, gcs_server, s3_server, write_site
+from sparkwalk import InputError
+from sparkwalk.store.location import Location
+from storage import SETTINGS, rows_in
 
 JOB = """
 import sys
@@ -51,11 +54,30 @@ def test_a_dataframe_has_the_local_bits_or_the_missing_connector_is_named(
     assert published(tmp_path / "read").to_pylist() == published(out).to_pylist()
 
 
-def test_a_spark_connect_sessions_properties_are_followed_or_refused(tmp_path):
-    tests = "tests/platforms/test_s3.py::TestS3::test_"
-    chosen = [
-        f"{tests}input_out_and_dest_give_the_bits_of_local_files[spark]",
-        f"{tests}nothing_is_written_without_the_configured_key[session]",
-    ]
-    command = [sys.executable, "-m", "pytest", "--tb=short", f"--basetemp={tmp_path / 'tests'}", *chosen]
-    assert "2 passed" in run(*command, SPARKWALK_CONNECT="1", PYTHONPATH=str(ROOT / "lib"))
+def test_spark_connect_shows_the_endpoint_and_encryption_and_hides_the_keys(
+    communities, tmp_path, out, monkeypatch
+):
+    sparkwalk.publish(communities[0], out, **SETTINGS)
+    with s3_server(tmp_path) as storage:
+        options = [f"--conf=spark.hadoop.{name}={value}" for name, value in storage.properties.items()]
+        with connect_server(tmp_path, options) as address:
+            spark = ConnectSession.builder.remote(address).create()
+
+            def publish(name):
+                return sparkwalk.publish(communities[0], f"s3://graphs/{name}", spark=spark, **SETTINGS)
+
+            with pytest.raises(InputError, match=r"has fs\.s3a\.access\.key, and hides it.*HADOOP_CONF_DIR"):
+                publish("run")
+            keys = {"fs.s3a.access.key": KEY, "fs.s3a.secret.key": SECRET}
+            monkeypatch.setenv("HADOOP_CONF_DIR", str(write_site(tmp_path / "site/core-site.xml", keys)))
+            assert publish("run").engine == "spark"
+            assert rows_in(Location.of("s3://graphs/run/embeddings"), "id").equals(published(out))
+
+            monkeypatch.delenv("HADOOP_CONF_DIR")
+            monkeypatch.setenv("AWS_ACCESS_KEY_ID", KEY)
+            monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", SECRET)
+            spark.conf.set("fs.s3a.encryption.algorithm", "SSE-KMS")
+            with pytest.raises(InputError, match="So nothing is written there"):
+                publish("encrypted")
+            assert not Location.of("s3://graphs/encrypted").exists()
+            spark.stop()

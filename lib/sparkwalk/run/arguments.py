@@ -135,10 +135,11 @@ def _session(given: "SparkSession | None", tables: list[Any]) -> "SparkSession |
     """Storage is then reached as that session reaches it."""
     session = given or next((table.sparkSession for table in tables if is_spark_frame(table)), None)
     if session := session or provided_session():
-        from sparkwalk.engine.spark.session import is_connect, spark_property
+        from sparkwalk.engine.spark.session import hidden_properties, is_connect, spark_property
 
         if is_connect(session):
-            hadoop.follow(hadoop.ConnectProperties(partial(spark_property, session)))
+            shown, hidden = partial(spark_property, session), partial(hidden_properties, session)
+            hadoop.follow(hadoop.ConnectProperties(shown, hidden))
         else:
             hadoop.follow(hadoop.ClassicProperties(session))
     else:

@@ -26,6 +26,10 @@ class Properties:
     def get(self, *keys: str) -> str:
         return self.first(*keys)[1]
 
+    def hides(self, *keys: str) -> bool:
+        """Whether any of them is set, and Spark does not say to what."""
+        return False
+
     @property
     def user(self) -> str:
         """Whom Spark acts as, where there is no Kerberos. In a YARN container that is not the process's owner."""
@@ -57,13 +61,24 @@ class Properties:
 
 
 class ConnectProperties(Properties):
-    """A Spark Connect session shows its own properties, and not the server's core-site.xml."""
+    """A Spark Connect session shows its own properties, but not the server's core-site.xml, and perhaps no secret."""
 
-    def __init__(self, spark_property: Callable[[str], str]) -> None:
-        self._spark_property = cache(spark_property)
+    def __init__(self, shown: Callable[[str], str], hidden: Callable[[], set[str]]) -> None:
+        self._shown, self._hidden = cache(shown), cache(hidden)
+
+    def hides(self, *keys: str) -> bool:
+        names = (prefix + key for key in keys for prefix in ("", _PREFIX))
+        return any(name in self._hidden() and not self._shown(name) for name in names)
 
     def _value(self, key: str) -> str:
-        return self._spark_property(key) or self._spark_property(_PREFIX + key)
+        if not self.hides(key):
+            return self._shown(key) or self._shown(_PREFIX + key)
+        if value := super()._value(key):
+            return value
+        raise InputError(
+            f"The Spark Connect server has {key}, and hides it from sparkwalk's own client. Repeat it on this machine, "
+            "in a core-site.xml in HADOOP_CONF_DIR. S3's keys may be in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY."
+        )
 
 
 class ClassicProperties(Properties):

@@ -82,8 +82,9 @@ class S3(ObjectStore):
 
     def _identity(self, properties: Properties) -> dict[str, Any]:
         """The first of S3A's providers that has credentials. With none, each process goes by AWS's own rules."""
-        given = {name: properties.get(*self._keys(key)) for name, (key, _) in _KEYS.items()}
-        ambient = {name: _variable(variable) for name, (_, variable) in _KEYS.items()}
+        given = ambient = {name: _variable(variable) for name, (_, variable) in _KEYS.items()}
+        if not (ambient["access_key"] and properties.hides(*self._keys("access.key", "secret.key"))):
+            given = {name: properties.get(*self._keys(key)) for name, (key, _) in _KEYS.items()}
         key, listed = properties.first(*self._keys("aws.credentials.provider"))
         providers = [name.rpartition(".")[2] for name in re.findall(r"[^,\s]+", listed)] or ["SimpleAWS"]
         databricks = properties.get(*self._keys("credentialsType"))
