@@ -37,6 +37,14 @@ SIZES = {
     "spark.yarn.jars": f"local:{SPARK}/jars/*",
     "spark.ui.enabled": "false",
 }
+SURVEY = """
+from pyspark.sql import SparkSession
+from sparkwalk.engine.spark.survey import survey
+from sparkwalk.settings import ClusterSettings
+
+found = survey(SparkSession.builder.getOrCreate(), ClusterSettings(), None)
+print("found", found.executors, found.executor_cores, found.machine_memory / 2**20)
+"""
 
 
 class Cluster:
@@ -75,7 +83,8 @@ class Cluster:
             "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
         }
         command = [SPARK / "bin/spark-submit", "--properties-file", ROOT / "conf/spark/yarn.properties"]
-        run("timeout", 1200, *self.inside, *command, *options, *arguments, cwd=self.folder, **environment)
+        command += ["--archives", "hdfs:///environment.tar.gz#environment", *options, *arguments]
+        return run("timeout", 1200, *self.inside, *command, cwd=self.folder, **environment)
 
 
 @pytest.fixture(scope="module")
@@ -91,11 +100,16 @@ def cluster(tmp_path_factory, archive, communities):
 @pytest.mark.parametrize("mode", ["client", "cluster"])
 def test_the_packed_job_gives_the_bits_of_a_local_run(cluster, communities, tmp_path, out, mode):
     folder = f"/user/{USER}/{mode}"
-    job = [ROOT / "jobs/embed.py", "hdfs:///edges.csv", f"hdfs://{folder}", "--worker-memory", 1]
-    cluster.submit("--deploy-mode", mode, "--archives", "hdfs:///environment.tar.gz#environment", *job)
+    job = [ROOT / "jobs/embed.py", "hdfs:///edges.csv", f"hdfs://{folder}"]
+    cluster.submit("--deploy-mode", mode, *job)
 
     cluster.files("-get", folder, tmp_path / "fetched")
     sparkwalk.publish(communities[0], out)
     assert published(tmp_path / "fetched").equals(published(out))
     listed = [line.split() for line in cluster.files("-ls", "-R", folder).splitlines() if folder in line]
     assert {words[2] for words in listed} == {USER}
+
+
+def test_a_run_counts_on_the_containers_and_not_on_their_machine(cluster, tmp_path):
+    (script := tmp_path / "survey.py").write_text(SURVEY)
+    assert f"found 2 1 {512 + 1500}.0" in cluster.submit(script)
