@@ -45,12 +45,13 @@ $(VENV)/.development: $(VENV)/.spark conf/install-horovod.sh
 	conf/install-horovod.sh $(BIN)/python
 	touch $@
 
-# Spark fetches the jars as it starts an empty program. It has Hadoop's client already.
+# Spark fetches the jars as it starts an empty program. It has Hadoop's client already. Its cache is a second copy.
 define fetch_jars
 	mkdir -p $(@D) && touch $(@D)/empty.py
 	PATH="$(abspath $(BIN)):$$PATH" spark-submit --conf spark.jars.ivy=$(abspath $(@D)) --packages $(1) \
 	  --exclude-packages org.apache.hadoop:hadoop-client-api,org.apache.hadoop:hadoop-client-runtime \
 	  $(@D)/empty.py >$(@D)/log 2>&1 || { tail -30 $(@D)/log; exit 1; }
+	rm -rf $(@D)/cache
 	touch $@
 endef
 

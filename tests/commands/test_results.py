@@ -67,6 +67,11 @@ def test_a_k_or_a_ratio_is_found_as_a_number_and_as_text(model):
     assert ranking["recall_at"][10] == ranking["recall_at"]["10"] == kept["recall_at"]["10"]
     assert ranking["baselines"]["popularity"]["ndcg_at"].get(np.int64(10)) > 0
     assert 0.5 in classes.spread["micro_f1"]
+    assert ("recall_at" in ranking, "auc" in ranking, "partition" in sparkwalk.partition(model)) == (
+        True,
+        False,
+        True,
+    )
     with pytest.raises(KeyError, match=r"no 0\.3 among 0\.1, 0\.5"):
         classes["micro_f1"][0.3]
 

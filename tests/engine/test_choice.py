@@ -35,6 +35,8 @@ for line in (
 ):
     main(line.format(**globals()).split())
 assert not {"pyspark", "torch"} & set(sys.modules)
+sys.modules["pyspark"] = None
+assert "sparkwalk.open" in repr(sparkwalk.load(out))
 """
 
 

@@ -308,3 +308,12 @@ def test_public_graphs_load_as_they_are_with_their_published_counts(
     summary = sparkwalk.partition(data / file, out)
     read, graph = summary["read"], summary["partition"]
     assert (graph["nodes"], read["rows"], graph["pairs"], read["self_loops"]) == (nodes, rows, pairs, loops)
+
+
+def test_one_column_that_a_flag_names_makes_a_header(read):
+    graph, facts = read("who,whom,met\na,b,2026-01-01\nb,c,2026-01-02\na,c,2026-01-03\n", time="met")
+    assert (arcs_of(graph), facts["header"]) == (WORDS, True)
+
+
+def test_a_way_to_weigh_is_no_name_of_a_column(read):
+    assert ("count", "b") in arcs_of(read("count,b\nb,c\ncount,c\n", weight="count")[0])

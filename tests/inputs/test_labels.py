@@ -40,6 +40,12 @@ def test_label_tables_in_any_form_agree(read, content, options):
     assert read(content, **options)[0] == {1: {"a"}, 2: {"b"}}
 
 
+def test_one_column_that_a_flag_names_makes_a_header(tmp_path, out):
+    (file := tmp_path / "labels.csv").write_text("who,trade\nx,a\ny,b\n")
+    edges = write_edges(tmp_path / "edges.csv", [("x", "y"), ("y", "z"), ("x", "z")])
+    assert labels_on(edges, file, out, label_column="trade")[0] == {"x": {"a"}, "y": {"b"}}
+
+
 def test_what_is_left_out_is_counted(read):
     named, facts = read("1,a\n1,b\n1,b\n2,b\n4,a\n9,a\n9,b\n")
     assert named == {1: {"a", "b"}, 2: {"b"}}

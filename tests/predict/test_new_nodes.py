@@ -98,3 +98,28 @@ def test_the_order_of_named_columns_does_not_decide_which_end_is_which(tmp_path,
         out, tmp_path / "links", k=2, new=write_edges(tmp_path / "n.csv", [(200, 900)], "item,user")
     )
     assert pd.read_parquet(tmp_path / "links")["source"].tolist() == [900, 900]
+
+
+@pytest.mark.parametrize("typed", [False, True])
+def test_further_edges_are_read_by_the_header_that_the_models_had(tmp_path, out, typed):
+    def saved(name, edges):
+        rows = [(f"c{one}", f"p{other}", f"2026-03-{1 + one % 28:02}", 2.5) for other, one in edges]
+        pd.DataFrame(rows, columns=["who", "what", "bought", "amount"]).to_csv(tmp_path / name, index=False)
+        return tmp_path / name
+
+    columns = {"source": "who", "target": "what", "time": "bought", "weight": "amount"}
+    old, new = saved("old.csv", OLD), saved("new.csv", NEW)
+    if typed:
+        keys = {"name": "buys", "path": old, "source_type": "customer", "target_type": "product"} | columns
+        (graph := tmp_path / "graph.toml").write_text(
+            "[[relation]]\n" + "".join(f'{key} = "{value}"\n' for key, value in keys.items())
+        )
+        sparkwalk.publish(graph, out, **QUICK)
+    else:
+        sparkwalk.publish(old, out, bipartite=True, **columns, **QUICK)
+    expected = {f"c{node}" for node in range(270, 300)}
+    assert expected <= set(encoded(new, out)[0]["id"].to_pylist())
+    with sparkwalk.open(out) as model:
+        assert set(model.recommend(edges=new)["source"]) == expected
+        assert set(model.recommend(edges=pd.read_csv(new)[["what", "who"]])["source"]) == expected
+        assert set(model.recommend(edges=[("c999", "p3")])["source"]) == {"c999"}

@@ -94,6 +94,7 @@ def test_vectors_come_in_the_order_that_is_asked_for(folder, model):
 def test_an_unknown_id_fails_no_batch(folder, model):
     ids = [5, "nobody", None, 601, 600]
     assert model.knows(ids).tolist() == [own in model for own in ids] == [True, False, False, False, True]
+    assert model.knows(ids[0]) is True
     with pytest.warns(UserWarning, match="3 of 5") as caught:
         assert np.isnan(model.vectors(ids)).all(axis=1).tolist() == [False, True, True, True, False]
     assert caught[0].filename == __file__

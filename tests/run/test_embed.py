@@ -105,6 +105,8 @@ def test_nothing_of_the_users_is_deleted(communities, tmp_path, out):
     with pytest.raises(InputError, match="not a run folder"):
         sparkwalk.embed(communities[0], tmp_path)
     sparkwalk.embed(communities[0], out, **QUICK)
+    with pytest.raises(InputError, match=f"lies within a run folder. Give {out} as"):
+        sparkwalk.open(out / "embeddings")
     (out / "embeddings" / "notes.txt").write_text("mine")
     before = snapshot(out / "embeddings")
     with pytest.raises(InputError, match=r"did not write, such as notes\.txt"):

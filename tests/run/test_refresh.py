@@ -161,3 +161,12 @@ def test_a_score_below_its_gate_exits_with_3_and_publishes_nothing(communities, 
     assert not (out / "embeddings").exists()
     assert sparkwalk.publish(out, min_f1=0.1)["gate-classes"]["score"] > 0.1
     assert "gate-classes" not in [report.stage for report in sparkwalk.publish(out, min_f1="none").stages]
+
+
+def test_a_warm_start_keeps_the_two_sides(nights, tmp_path, out):
+    cold = sparkwalk.publish(nights[0], tmp_path / "earlier", bipartite=True, **QUICK)
+    warm = sparkwalk.publish(nights[0], out, warm_start=tmp_path / "earlier")
+    assert warm["publish"]["space"] == cold["publish"]["space"]
+    assert warm["drift"]["median_cosine"] > 0.9
+    assert len(published(out)) == len(published(tmp_path / "earlier")) > 294
+    assert sparkwalk.partition(out)["partition"]["nodes"] == len(published(out))

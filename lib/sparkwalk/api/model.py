@@ -26,7 +26,7 @@ from sparkwalk.predict.similar import keys_in
 from sparkwalk.predict.untrained import require_trained
 from sparkwalk.run.arguments import request
 from sparkwalk.run.standing import Standing, standing
-from sparkwalk.settings import SETTINGS
+from sparkwalk.settings import SETTINGS, EdgeSettings, TextSettings
 from sparkwalk.store.location import Location
 
 if TYPE_CHECKING:
@@ -107,10 +107,11 @@ class PublishedModel:
         """For each of the `ids`. The others have a vector of zeros, and get no neighbours or links."""
         return _read_only(self._held.is_trained)
 
-    def knows(self, ids: Any, *, side: str | None = None, type: str | None = None) -> np.ndarray:
-        """Whether each is a node."""
+    def knows(self, ids: Any, *, side: str | None = None, type: str | None = None) -> Any:
+        """Whether each is a node, as an array; for a single id, a bool."""
         with self._answering():
-            return np.asarray(self._held.numbers_of(self._keys(ids, side, type)) != UNKNOWN)
+            known = self._held.numbers_of(self._keys(ids, side, type)) != UNKNOWN
+            return bool(known[0]) if is_one_id(ids) else known
 
     def vectors(
         self, ids: Any = None, *, side: str | None = None, type: str | None = None, fill: float | None = None
@@ -293,7 +294,9 @@ class PublishedModel:
         if isinstance(edges, list | tuple):
             edges = _edge_table(edges)
         with self._lookups.for_one_call() as run:
-            settings = as_published(run.settings, self._standing.vectors)
+            # As for any command with new edges, the recorded flags for reading lapse.
+            settings = replace(run.settings, edges=EdgeSettings(), text=TextSettings())
+            settings = as_published(settings, self._standing.vectors)
             run.settings = replace(settings, evaluate=replace(settings.evaluate, relation=relation))
             return recommender.new(read_like_published(run, edges, self._standing.focused(relation)))
 

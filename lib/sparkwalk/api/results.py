@@ -2,8 +2,9 @@
 
 import json
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
+from importlib.util import find_spec
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
@@ -51,6 +52,9 @@ class Summary(Printable):
             raise KeyError(f"There is no {stage} among {', '.join(facts)}.")
         return facts[stage]
 
+    def __iter__(self) -> Iterator[str]:
+        return (report.stage for report in self.stages)
+
     def printout(self) -> Printout:
         return Printout((), summarise(self.stages))
 
@@ -83,6 +87,9 @@ class Neighbours:
 
 class _LaterFrame(Proxy):
     def __repr__(self) -> str:
+        """A notebook shows every result, and what was asked for is done even if Spark cannot start."""
+        if find_spec("pyspark") is None:
+            return "<a Spark DataFrame, which needs PySpark: use sparkwalk.open(out) or pandas.read_parquet instead>"
         return repr(self.__wrapped__)
 
 

@@ -153,6 +153,9 @@ class Evaluation(Printable):
     def __getitem__(self, measure: str) -> Any:
         return self.means[measure]
 
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.means)
+
     def to_dict(self) -> dict[str, Any]:
         sampling = {STANDARD_ERROR: self.standard_error, SAMPLE: self.sample}
         return {

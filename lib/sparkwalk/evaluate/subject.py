@@ -5,6 +5,7 @@ from typing import Any
 from sparkwalk.settings import SETTINGS, flattened
 
 _DECIDING = ("run.", "graph.", "walk.", "samples.", "train.", "deep.", "sdne.", "hlane.", "warm.share")
+_UNPUBLISHED = "nothing is published"
 _SAME_VECTORS = ("walk.route", "samples.store")
 _INPUTS = {"read": "edges", "read-features": "features", "read-initial": "initial vectors"}
 
@@ -14,7 +15,7 @@ def compared_with_published(
 ) -> dict[str, Any]:
     """`scored` and `differences`, from a result's data and the account of its run."""
     if not publication:
-        return {"scored": False, "differences": ["nothing is published"]}
+        return {"scored": False, "differences": [_UNPUBLISHED]}
     models = data.get("models", data["stages"][:1])
     if set(models) == {publication["train"]}:
         return {"scored": True, "differences": []}
@@ -45,6 +46,8 @@ def compared_with_published(
 def in_words(published: dict[str, Any]) -> str:
     if published["scored"]:
         return "This scored the published model."
+    if published["differences"] == [_UNPUBLISHED]:
+        return "This scored a model of its own. None is published in this folder."
     return f"This scored another model than the published one: {'; '.join(published['differences'])}."
 
 

@@ -21,7 +21,9 @@ def with_same_columns(given: EdgeSettings, table: Table, edges: EdgeCopy) -> Edg
     comparable = edges.header or table.width == width
     places = {name_of(table, index): str(index + 1) for index in range(table.width * comparable)}
     if edges.ends and not (given.source or given.target) and set(edges.ends) <= set(places):
-        given = replace(given, source=places[edges.ends[0]], target=places[edges.ends[1]])
+        # By name, they also tell a header when the table is opened again.
+        source, target = (end if end in (table.header or []) else places[end] for end in edges.ends)
+        given = replace(given, source=source, target=target)
     if given.header is None and table.from_text and not table.header and len(table.sample) == 1:
         is_edge = edges.ids.id_type == pa.string() and not set(edges.ends) & set(table.sample[0])
         given = replace(given, header=False if is_edge else None)

@@ -22,7 +22,7 @@ from sparkwalk.inputs.contradictions import (
     refuse_weights_that_are_ids,
 )
 from sparkwalk.inputs.edge_rows import Tally, check_rows, extremes, set_kinds_apart, spread_targets
-from sparkwalk.inputs.ends import Ends, choose_ends, kind_columns, known_names, type_columns
+from sparkwalk.inputs.ends import Ends, asked_names, choose_ends, kind_columns, known_names, type_columns
 from sparkwalk.inputs.kinds import Source, is_graph_frame
 from sparkwalk.inputs.lacking import Lacking, blank_in, filled_columns
 from sparkwalk.inputs.layout import Hints
@@ -33,7 +33,7 @@ from sparkwalk.inputs.numbers import NumberReader, looks_like_times, refuse_doub
 from sparkwalk.inputs.pajek import PajekTable
 from sparkwalk.inputs.sources import open_table
 from sparkwalk.inputs.spelling import merged, odd_one, refuse_respelled
-from sparkwalk.inputs.table import BadRows, Chunk, Table, has_column, name_of, unused_columns
+from sparkwalk.inputs.table import BadRows, Chunk, Table, has_column, name_of, unused_columns, words_of
 from sparkwalk.inputs.text import TextTable
 from sparkwalk.store.copies import EdgeCopy, Times
 from sparkwalk.store.location import Location
@@ -98,17 +98,24 @@ def open_edges(run: Run, source: Source, directed: bool, types: Collection[str] 
     return table, ends
 
 
-def edge_table(run: Run, source: Source, directed: bool = False, types: Collection[str] = ()) -> Table:
+def edge_table(
+    run: Run, source: Source, directed: bool = False, types: Collection[str] = (), usual: Collection[str] = ()
+) -> Table:
+    """`usual` are more names that a header may have, such as those of an earlier table."""
     edges = run.settings.edges
-    names, ragged = known_names(edges), edges.target_list == FIELDS
+    names, ragged = known_names(edges) | words_of(*usual), edges.target_list == FIELDS
     if any(own and own.isdecimal() for own in kind_columns(edges).values()):
         types = ()  # the rows themselves may begin with two
-    return open_table(
-        run,
-        source,
-        Hints(edges.header, edges.delimiter, names, holds="edges", ragged=ragged, types=types),
-        directed,
+    hints = Hints(
+        edges.header,
+        edges.delimiter,
+        names,
+        holds="edges",
+        ragged=ragged,
+        types=types,
+        asked=asked_names(edges),
     )
+    return open_table(run, source, hints, directed)
 
 
 def _two_sides(table: Table, ends: Ends) -> str | None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sparkwalk.errors import InputError
 from sparkwalk.inputs.contradictions import refuse_matrix, refuse_other_layouts
 from sparkwalk.inputs.fields import is_number
-from sparkwalk.inputs.table import ROW_NAMES, Table, describe, find_column, name_of, word
+from sparkwalk.inputs.table import ROW_NAMES, Table, describe, find_column, name_of, word, words_of
 from sparkwalk.settings import EdgeSettings
 
 
@@ -52,17 +52,14 @@ def kind_columns(settings: EdgeSettings) -> dict[str, str | None]:
     }
 
 
+def asked_names(settings: EdgeSettings) -> set[str]:
+    weight = None if settings.weight in ("none", "count") else settings.weight
+    return words_of(settings.source, settings.target, weight, settings.time, *kind_columns(settings).values())
+
+
 def known_names(settings: EdgeSettings) -> set[str]:
-    given = [
-        settings.source,
-        settings.target,
-        settings.weight,
-        settings.time,
-        *kind_columns(settings).values(),
-    ]
     # `node1` may as well be an id, so it tells the ends of a header, but makes none.
-    usual = {name for name in _SOURCES | _TARGETS | _WEIGHTS if name.isalpha()}
-    return usual | {word(name) for name in given if name and not name.isdecimal()}
+    return {name for name in _SOURCES | _TARGETS | _WEIGHTS if name.isalpha()} | asked_names(settings)
 
 
 def is_end_word(column: str) -> bool:

@@ -14,6 +14,7 @@ from sparkwalk.inputs.table import Table, describe, find_column, is_unnamed, nam
 from sparkwalk.settings import FRAME, Settings
 
 _VALUES = {"value", "count", "weight", "tfidf", "score"}
+USUAL_NAMES = ID_NAMES | FEATURE_KEYS | _VALUES | {"text", "features", "vector", "side"}
 _NOT_A_NUMBER = {"", "nan", "na", "n/a", "null", "none", "inf", "-inf", "\\n"}
 _TARGETS = (LABEL_NAMES - {"y"}) | {"target"}
 
@@ -23,12 +24,6 @@ class Form:
     id: int
     columns: dict[int, str]
     """How each is read: as `number`, `array` or `text`; or as the `name` and `value` of one feature a row."""
-
-
-def known_names(settings: Settings) -> set[str]:
-    given = [settings.features.id_column or "", *(settings.features.columns or ())]
-    usual = ID_NAMES | FEATURE_KEYS | _VALUES | {"text", "features", "vector", "side"}
-    return usual | {word(name) for name in given if name and not name.isdecimal()}
 
 
 def choose_form(table: Table, settings: Settings) -> Form:

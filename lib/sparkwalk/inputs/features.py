@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from sparkwalk.engine.run import Run
 from sparkwalk.errors import InputError
 from sparkwalk.inputs.content import digest, fingerprint, hash_rows
-from sparkwalk.inputs.feature_forms import Form, known_names
+from sparkwalk.inputs.feature_forms import USUAL_NAMES, Form
 from sparkwalk.inputs.ids import ID_NAMES, origins
 from sparkwalk.inputs.kinds import Source
 from sparkwalk.inputs.layout import Hints
@@ -30,6 +30,7 @@ from sparkwalk.inputs.table import (
     name_of,
     unused_columns,
     without_null_words,
+    words_of,
 )
 from sparkwalk.store.copies import FeatureCopy
 from sparkwalk.store.ids import SIDES, Ids, as_text, typed_keys, types_in
@@ -55,9 +56,16 @@ class _Tally:
 
 
 def open_features(run: Run, source: Source, ids: Ids | None = None) -> Table:
-    settings, features = run.settings, run.settings.features
+    features = run.settings.features
+    asked = words_of(features.id_column, *(features.columns or ()))
     hints = Hints(
-        features.header, features.delimiter, known_names(settings), "feature-", ID_NAMES, "features"
+        features.header,
+        features.delimiter,
+        USUAL_NAMES | asked,
+        "feature-",
+        ID_NAMES,
+        "features",
+        asked=asked,
     )
     return with_types(open_table(run, source, hints), run, ids, "features")
 

@@ -21,10 +21,12 @@ def further_parts(
     run: Run, source: Source, known: Sequence[Relation], flags_win: bool = True
 ) -> list[tuple[Part, Table]]:
     """A single table tells its relation by columns of the usual names, or else is of `--relation`."""
-    found = []
+    found, headings = [], [name for own in known for name in own["ends"] or []]
     for part in parts_of(source, "edges", run.settings, flags_win):
         with in_terms_of(part.entry):
-            table = edge_table(run.with_settings(part.settings), part.source, types=types_of(known))
+            table = edge_table(
+                run.with_settings(part.settings), part.source, False, types_of(known), headings
+            )
         edges = part.settings.edges
         source_type, target_type, by_name = (
             next((name for name in (given, usual) if name and has_column(table, name)), None)

@@ -28,6 +28,8 @@ class Hints:
     """Whether each field after the first makes a row with it."""
     types: Collection[str] = ()
     """Of a typed graph's nodes. Two ends that are named for them make a header."""
+    asked: Collection[str] = ()
+    """The columns that flags name. A first row with one of those names is a header."""
 
     def recognise(self, row: list[str]) -> bool:
         # pandas names the columns of a matrix 0, 1, 2 and so on, and may leave its index unnamed.
@@ -142,4 +144,4 @@ def _find_top(rows: list[list[str]], hints: Hints) -> tuple[int, bool]:
         return next(
             index for index in range(top, len(rows)) if len(rows[index]) >= width or index == len(rows) - 1
         ), True
-    return top, False
+    return top, hints.header is None and any(word(value) in hints.asked for value in rows[top])

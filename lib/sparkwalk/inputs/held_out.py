@@ -14,7 +14,7 @@ from sparkwalk.inputs.kinds import Source
 from sparkwalk.inputs.layout import Hints
 from sparkwalk.inputs.relations import copy_relations, open_part
 from sparkwalk.inputs.sources import open_table
-from sparkwalk.inputs.table import Table, has_column, word
+from sparkwalk.inputs.table import Table, has_column, word, words_of
 from sparkwalk.settings import EdgeSettings
 from sparkwalk.store.copies import EdgeCopy, HeldOutCopy
 from sparkwalk.store.location import Location
@@ -27,9 +27,8 @@ def read_held_out(run: Run, source: Source, edges: EdgeCopy) -> HeldOutCopy:
     if edges.relations:
         return _of_relations(run, source, edges)
     given = run.settings.edges
-    table = open_table(
-        run, source, Hints(given.header, given.delimiter, known_names(given) | {"label"}, holds="edges")
-    )
+    known = known_names(given) | words_of("label", *edges.ends)
+    table = open_table(run, source, Hints(given.header, given.delimiter, known, holds="edges"))
     settings = replace(
         _for_test(with_same_columns(given, table, edges), table, edges), bipartite=bool(edges.ids.types)
     )

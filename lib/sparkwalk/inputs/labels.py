@@ -31,6 +31,7 @@ from sparkwalk.inputs.table import (
     unused_columns,
     without_null_words,
     word,
+    words_of,
 )
 from sparkwalk.settings.schema import LabelSettings
 from sparkwalk.store.copies import LabelCopy
@@ -74,14 +75,9 @@ class _Tally:
 def open_labels(run: Run, source: Source, ids: Ids | None = None) -> tuple[Table, list[int]]:
     """The table, and its id and label columns."""
     settings, labels = run.settings, run.settings.labels
-    known = (
-        ID_NAMES
-        | LABEL_NAMES
-        | {word(name) for name in (labels.column, labels.id_column) if name and not name.isdecimal()}
-    )
-    hints = Hints(
-        labels.header, labels.delimiter, known, "label-", ID_NAMES, "labels", labels.list_mark == FIELDS
-    )
+    asked, ragged = words_of(labels.column, labels.id_column), labels.list_mark == FIELDS
+    known = ID_NAMES | LABEL_NAMES | asked
+    hints = Hints(labels.header, labels.delimiter, known, "label-", ID_NAMES, "labels", ragged, asked=asked)
     table = open_table(run, source, hints)
     if not (labels.list_mark or labels.column or labels.id_column or is_linqs(table)) and is_ragged(table):
         if all(value.isdecimal() for row in table.sample for value in row[1:] if value):

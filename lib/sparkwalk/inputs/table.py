@@ -73,6 +73,11 @@ def word(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold())
 
 
+def words_of(*columns: str | None) -> set[str]:
+    """Of those that are given by name, and not by position."""
+    return {word(name) for name in columns if name and not name.isdecimal()}
+
+
 def type_named(heading: str, types: Collection[str]) -> str | None:
     """The type that a column such as `item`, `items` or `item_id` is named for."""
     for spell in (word, lambda name: re.sub(r"(?<=.)s?(ids?)?$", "", word(name), count=1)):

@@ -37,6 +37,7 @@ def read_like_published(run: Run, source: Source, published: Standing, any_pair:
             "These edges have types or relations, and the published graph has none. Give a plain table."
         )
     facts = next(own["facts"] for own in account["reports"] if own["stage"] == EdgeCopy.NAME)
-    columns = with_same_columns(settings.edges, edge_table(run, source), EdgeCopy.from_facts(facts))
+    own = EdgeCopy.from_facts(facts)
+    columns = with_same_columns(settings.edges, edge_table(run, source, usual=own.ends), own)
     edges = read_edges(run.with_settings(replace(settings, edges=columns)), source)
     return as_directed(edges, graph.directed, graph.directed)

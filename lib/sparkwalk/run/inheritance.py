@@ -102,13 +102,14 @@ def still_holding(recorded: Changes, changes: Changes, given: Collection[str]) -
 
 
 def of_warm_start(place: str) -> Changes:
-    """How the earlier model walked, sampled and trained."""
+    """How the earlier model walked, sampled and trained, and whether its graph had two sides."""
     entry = publication(RunFolder(Location.of(place)))
     settings = FORMAT_1_DEFAULTS | flattened(entry["settings"]) if entry else {}
     return {
         key: value
         for key, value in settings.items()
-        if key in SETTINGS and key.startswith(_LEARNING) and key not in _OF_THE_MACHINE and value is not None
+        if key in SETTINGS and key not in _OF_THE_MACHINE and value is not None
+        if key.startswith(_LEARNING) or (key == "edges.bipartite" and value)
     }
 
 

@@ -18,6 +18,7 @@ from sparkwalk.settings.schema import (
     SampleSettings,
     SdneSettings,
     Settings,
+    TextSettings,
     WalkSettings,
 )
 
@@ -32,6 +33,7 @@ __all__ = [
     "SampleSettings",
     "SdneSettings",
     "Settings",
+    "TextSettings",
     "WalkSettings",
     "collect",
     "flattened",

@@ -48,6 +48,10 @@ class RunFolder:
             with suppress(DamagedError):  # each manifest gives its format too
                 self._check_format(self.read(MARK))
         elif any(MARK not in name for name in self.location.entries()) and not self.is_marked():
+            if (self.location.parent / MARK).exists():
+                raise InputError(
+                    f"{self.location} lies within a run folder. Give {self.location.parent} as OUT."
+                )
             raise InputError(f"{self.location} is not empty, and is not a run folder. Choose another OUT.")
 
     def is_marked(self) -> bool:
