@@ -1,6 +1,7 @@
 """A result looks the same at Python's prompt, in a notebook and on the command line."""
 
 import json
+import re
 from xml.etree import ElementTree
 
 import numpy as np
@@ -85,6 +86,12 @@ def test_a_k_or_a_ratio_is_found_as_a_number_and_as_text(model):
     ]
 
 
+def test_an_empty_prediction_of_classes_says_why(model, communities, tmp_path, capsys):
+    main(f"predict classes {model} {tmp_path / 'none'} --labels {communities[1]}".split())
+    printed = capsys.readouterr()
+    assert "no trained node lacks a label" in printed.out + printed.err
+
+
 def test_a_typed_graphs_links_have_rows_for_each_relation(out):
     links = sparkwalk.evaluate_links(shop(), out, **QUICK)
     rows = links.to_pandas().query("scorer == 'l2'").fillna({"relation": "all"})
@@ -92,3 +99,5 @@ def test_a_typed_graphs_links_have_rows_for_each_relation(out):
         "all": links["auc"]["l2"],
         **{name: own["auc"]["l2"] for name, own in links["relations"].items()},
     }
+    links.repeats[0]["relations"]["bought"]["baselines"]["degree_product"] = 2.0
+    assert re.search("A baseline wins in the relations? .*'bought'", repr(links))

@@ -91,6 +91,7 @@ def test_vectors_come_in_the_order_that_is_asked_for(folder, model):
         model.vectors()[0] = 0
 
 
+@pytest.mark.filterwarnings("ignore:Nodes with no trained")
 def test_an_unknown_id_fails_no_batch(folder, model):
     ids = [5, "nobody", None, 601, 600]
     assert model.knows(ids).tolist() == [own in model for own in ids] == [True, False, False, False, True]
@@ -105,6 +106,8 @@ def test_an_unknown_id_fails_no_batch(folder, model):
         with pytest.raises(InputError, match="no node '601'"):
             ask(601, 2)
         assert list(ask([], 2)) == list(ask([5], 2))
+    with pytest.warns(UserWarning, match="no trained vector are left out: 1 of 1"):
+        assert model.recommend(600).empty
 
 
 def test_edges_that_bring_no_new_node_give_a_warning(model):
@@ -158,6 +161,7 @@ def test_an_index_meets_its_recall_and_is_built_once(tmp_path, out, monkeypatch)
     [{}, {"k": 300}, {"score": "dot", "explain": True}, {"targets": range(0, 600, 7), "explain": True}],
     ids=str,
 )
+@pytest.mark.filterwarnings("ignore:Nodes with no trained")
 def test_recommendations_are_those_of_predict_links(folder, model, tmp_path, options):
     assert_same_links(model.recommend(range(601), **options), predicted(folder, tmp_path, **options))
     before = size_of(folder)
@@ -206,6 +210,10 @@ def test_types_tell_nodes_of_one_id_apart(tmp_path, out):
     assert_same_links(model.recommend(range(150), **options), predicted(out, tmp_path, **options))
     new = pd.DataFrame({"user": [200, 200], "item": [3, 6]})
     assert_same_links(model.recommend(edges=new, **options), predicted(out, tmp_path, new=new, **options))
+    with pytest.warns(UserWarning, match="another type than that end's are left out: 2 of 3"):
+        assert set(model.recommend(some, relation="bought")["source"]) == {8}
+    with pytest.raises(InputError, match="must be a Spark DataFrame"):
+        sparkwalk.to_ml(rows)
     with pytest.raises(InputError, match='Add type="brand" or'):
         model.vectors([7])
     with pytest.raises(InputError, match="`relation` takes bought"):

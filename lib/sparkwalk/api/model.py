@@ -247,7 +247,7 @@ class PublishedModel:
         held, nodes = self._held, nodes[nodes != UNKNOWN]
         if len(nodes) and not held.is_trained[nodes].any() and held.graph.ids.named:
             require_trained(held, [held.graph.ids.types[own] for own in np.unique(held.types[nodes])])
-        return nodes[held.is_trained[nodes]]
+        return _only(nodes, held.is_trained[nodes], "Nodes with no trained vector")
 
     def _of_end(self, ids: Any, node_type: int) -> np.ndarray | None:
         if ids is None:
@@ -255,7 +255,7 @@ class PublishedModel:
         kinds, table = self._held.graph.ids, node_table(ids)
         name = kinds.types[node_type] if kinds.types and kinds.type_column not in table.column_names else None
         nodes = self._trained(ids, keys_in(table, kinds, name).combine_chunks())
-        return nodes[self._held.types[nodes] == node_type]
+        return _only(nodes, self._held.types[nodes] == node_type, "Nodes of another type than that end's")
 
     def _similar_search(self, node_type: int, k: int) -> "Search":
         from sparkwalk.predict.lookup.nearest import similar_search, tuned_for
@@ -315,6 +315,12 @@ def _mind_unknown(ids: Any, keys: pa.Array, nodes: np.ndarray, outcome: str) -> 
             raise InputError(f"The published vectors have no node {keys[0].as_py()!r}.")
         message = f"Unknown ids {outcome}: {count:,} of {len(nodes):,}. `knows` tells which."
         warn(message)
+
+
+def _only(nodes: np.ndarray, kept: np.ndarray, others: str) -> np.ndarray:
+    if not kept.all():
+        warn(f"{others} are left out: {np.count_nonzero(~kept):,} of {len(nodes):,}.")
+    return nodes[kept]
 
 
 def _read_only(values: np.ndarray) -> np.ndarray:

@@ -10,7 +10,8 @@ from sparkwalk.api.results import Neighbours, Place, checked_count, frame_like, 
 from sparkwalk.api.wording import warn
 from sparkwalk.engine.rows import Rows, generated
 from sparkwalk.engine.run import Run
-from sparkwalk.inputs.kinds import is_spark_frame
+from sparkwalk.errors import InputError
+from sparkwalk.inputs.kinds import is_spark_frame, library_of
 from sparkwalk.predict.similar import nearest
 from sparkwalk.run.arguments import request
 from sparkwalk.store.ids import as_text
@@ -78,6 +79,8 @@ def to_ml(vectors: "DataFrame", column: str = "features") -> "DataFrame":
         >>> sparkwalk.to_ml(sparkwalk.load("runs/demo")).first()["features"].size
         128
     """
+    if library_of(vectors):
+        raise InputError("`vectors` must be a Spark DataFrame, such as sparkwalk.load(out) gives.")
     from pyspark.ml.functions import array_to_vector
 
     values = vectors["vector"]  # first, since this may be what starts the session

@@ -72,8 +72,9 @@ class Forecast(Printable):
 
     def in_words(self) -> str:
         costs = self.costs
+        seconds = max(1, sum(cost.seconds for cost in costs))
         parts = [
-            f"{_duration(sum(cost.seconds for cost in costs))} on {self.cores} core{'s' * (self.cores > 1)}",
+            f"{_duration(seconds)} on {self.cores} core{'s' * (self.cores > 1)}",
             f"{in_bytes(max((cost.memory for cost in costs), default=0))} of data on a machine",
             f"{in_bytes(sum(cost.disk for cost in costs))} of disk",
             *([f"the {self.route} route"] if self.route else []),

@@ -132,7 +132,13 @@ class Evaluation(Printable):
     @property
     def notes(self) -> list[str]:
         """What a reader of a typed graph's scores must know."""
-        notes = [f"This scored {', '.join(self.data['relations'])}."] if "relations" in self.data else []
+        scored = self.data.get("relations", [])
+        notes = [f"This scored the {_relations(scored)}."] * bool(scored)
+        areas = self.means["relations"] if self.kind == "links" and len(scored) > 1 else {}
+        if lost := [
+            name for name, own in areas.items() if own["auc"]["hadamard"] < max(own["baselines"].values())
+        ]:
+            notes.append(f"A baseline wins in the {_relations(lost)}.")
         if self.data.get("unscored") and not self.settings["evaluate"]["relation"]:
             notes.append(f"There was no edge to test on in {', '.join(self.data['unscored'])}.")
         if self.data.get("elsewhere"):
@@ -204,6 +210,10 @@ class Evaluation(Printable):
             }
         scorer, measure = (path[1], path[2:]) if baseline else (self.data["score"], path)
         return {"measure": "@".join(measure).replace("_at@", "@"), "scorer": scorer, "baseline": baseline}
+
+
+def _relations(names: list[str]) -> str:
+    return f"relation{'s' * (len(names) > 1)} {', '.join(map(repr, names))}"
 
 
 def _leaves(scores: Scores, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], float]]:

@@ -105,7 +105,7 @@ def write_rows(run: Run, rows: Rows, destination: Location, kind: str, **about: 
             write_part(draft, "part", [rows.schema.empty_table()])
         ]
         replace_folder(destination, draft, names, kind, **about)
-        facts.update(about, path=str(destination), rows=sum(size for _, size in parts))
+        facts.update(about, kind=kind, path=str(destination), rows=sum(size for _, size in parts))
     return [destination / name for name in names]
 
 

@@ -51,7 +51,7 @@ def roc(result: dict[str, Any]) -> Figure:
     for name, area in (scores["auc"] | scores["baselines"]).items():
         look: dict[str, Any] = {"color": "grey", "linestyle": styles[name]} if name in styles else {}
         axes.plot(*result["data"]["roc"][name], label=f"{name.replace('_', ' ')}  {area:.3f}", **look)
-    axes.legend(title="AUC", frameon=False)
+    axes.legend(title="AUC", frameon=False, loc="lower right")
     return figure
 
 
@@ -102,6 +102,7 @@ def ranking(result: dict[str, Any]) -> Figure:
         axes.semilogx(
             list(map(int, scores[key])), list(scores[key].values()), marker="o", label=label, **look
         )
+    axes.set_xticks(list(map(int, result[key])), list(result[key]))
     axes.set_ylim(0, 1.03)
     axes.legend(title="MAP", frameon=False)
     return figure

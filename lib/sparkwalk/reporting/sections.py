@@ -24,6 +24,11 @@ Figures = dict[str, Figure]
 
 _MOST_RESULTS = 12
 _CHARTS = {"links": charts.roc, "classes": charts.f1, "ranking": charts.ranking}
+_MEANINGS = {
+    "AUC": "Hadamard AUC is the chance that a hidden edge outscores a non-edge, by the product of its ends' vectors.",
+    "recall": "Recall@10 is the share of a node's hidden edges that are among its ten best suggestions.",
+    "F1": "Micro-F1 is about the share of labels that are guessed rightly; at 0.5, after learning from half of them.",
+}
 
 
 def heading(name: str, subject: Account) -> str:
@@ -52,7 +57,11 @@ def verdict(found: Verdict, gates: list[str]) -> str:
     note = (
         "A copy has the same inputs and settings, and is trained from scratch without what it is tested on."
     )
-    return box + table(map(_score_row, found.scores), header) + text("p", note * copies, "quiet")
+    meanings = [
+        words for name, words in _MEANINGS.items() if any(name in own.measure for own in found.scores)
+    ]
+    rows = table(map(_score_row, found.scores), header)
+    return box + rows + text("p", " ".join(meanings + [note] * copies), "quiet")
 
 
 def since_last_night(changes: list[str]) -> str:

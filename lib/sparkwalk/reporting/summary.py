@@ -100,6 +100,7 @@ def _split(facts: Facts) -> list[str]:
 def _written(facts: Facts) -> list[str]:
     return [
         f"{_count(facts['rows'], 'row') or 'no rows'} in {facts['path']}",
+        "no trained node lacks a label" * (facts.get("kind") == "classes" and not facts["rows"]),
         f"scored by {facts['score'].replace('_', ' ')}" if "score" in facts else "",
         _count(facts.get("unknown_sources", 0), "source", "left out as unknown to the model"),
         _count(facts.get("unknown_targets", 0), "target", "left out as unknown to the model"),

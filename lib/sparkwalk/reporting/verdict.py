@@ -53,8 +53,9 @@ def judge(
     before = _newest(result for result in evaluations if model and _of_earlier(result, model, earlier))
     scores = [_score(result, model, before.get(test)) for test, result in own.items()]
 
+    # The first note names the relations, as the task does.
     sentences = [
-        " ".join([_in_words(score), *_caveats(Evaluation.of(result))])
+        " ".join([_in_words(score), *Evaluation.of(result).notes[1:]])
         for score, result in zip(scores, own.values())
     ]
     if not scores:
@@ -177,17 +178,6 @@ def _in_words(score: Score) -> str:
         f"{score.task}: {score.measure} is {score.score:.3f}, "
         f"{side} the {score.baseline_score:.3f} of {score.baseline}."
     )
-
-
-def _caveats(evaluation: Evaluation) -> list[str]:
-    """What the mean over a typed graph's relations hides."""
-    relations = evaluation.means.get("relations", {}) if evaluation.kind == "links" else {}
-    lost = [
-        name for name, own in relations.items() if own["auc"]["hadamard"] < max(own["baselines"].values())
-    ]
-    warning = f"A baseline wins in the relation{'s' * (len(lost) > 1)} {', '.join(map(repr, lost))}."
-    # The first note names the relations, as the task does.
-    return [warning] * bool(lost and len(relations) > 1) + evaluation.notes[1:]
 
 
 def _failed_gate(result: Account) -> str | None:
