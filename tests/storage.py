@@ -115,7 +115,8 @@ class OnEveryStorage:
         @contextmanager
         def watched(file):
             with create(file) as stream:
-                seen.append((place / "note").read_bytes())
+                if str(file).startswith(str(place)):  # not another test's live run
+                    seen.append((place / "note").read_bytes())
                 yield stream
 
         (place / "note").write_bytes(b"old")

@@ -12,10 +12,12 @@ from functools import partial
 
 import pandas as pd
 import pytest
+from py4j.protocol import Py4JNetworkError
 
 import sparkwalk
 from graphs import QUICK, flip_byte, fresh, published, snapshot, sparkwalk_command, write_edges
 from sparkwalk import InputError, SparkwalkError
+from sparkwalk.engine.spark.failures import explained
 from sparkwalk.errors import DamagedError, StorageError
 from sparkwalk.inputs.files import open_text
 from sparkwalk.store.location import Location
@@ -219,6 +221,13 @@ def test_ctrl_c_prints_one_line(communities, tmp_path, engine):
         os.killpg(process.pid, signal.SIGINT)
         last = process.stderr.read()
     assert (process.returncode, last) == (1, "sparkwalk: interrupted. Run the same command to go on.\n")
+
+
+def test_ctrl_c_is_no_failure_of_spark_if_it_breaks_a_call():
+    broken = Py4JNetworkError("Answer from Java side is empty")
+    broken.__context__ = KeyboardInterrupt()
+    with pytest.raises(KeyboardInterrupt), explained("the train stage"):
+        raise broken
 
 
 @pytest.mark.parametrize("number", [errno.EIO, None], ids=["disk", "network"])

@@ -50,11 +50,19 @@ def explained(doing: str) -> Iterator[None]:
     except Exception as error:
         if not type(error).__module__.startswith(("pyspark.", "py4j.")):
             raise
+        if _follows_interrupt(error):  # Ctrl-C breaks the connection of the call that it falls in
+            raise KeyboardInterrupt from None
         text = str(error)
         if own := re.search(rf"{_CarriedError.__name__}: ([0-9a-f]+)$", text, re.M):
             raise SparkwalkError.from_json(bytes.fromhex(own[1])) from None
         advice = next((advice for sign, advice in _ADVICE.items() if sign in text), "Run it again to go on.")
         raise SparkwalkError(f"Spark failed in {doing}: {_cause(text)}. {advice}") from error
+
+
+def _follows_interrupt(error: BaseException | None) -> bool:
+    return error is not None and (
+        isinstance(error, KeyboardInterrupt) or _follows_interrupt(error.__context__)
+    )
 
 
 def _cause(text: str) -> str:
