@@ -10,9 +10,15 @@ from benchmarks.commands import scratch_folder
 from benchmarks.datasets import DATASETS, Dataset, generated
 from benchmarks.harness import markdown, markdown_row
 
+WARM = "embed, warm"
 CASES = {
-    "million": [("embed", "skipgram"), ("evaluate links", "skipgram")],
-    "twitter": [("embed", "skipgram"), ("evaluate links", "skipgram"), ("evaluate ranking", "skipgram")],
+    "million": [("embed", "skipgram"), (WARM, "skipgram"), ("evaluate links", "skipgram")],
+    "twitter": [
+        ("embed", "skipgram"),
+        (WARM, "skipgram"),
+        ("evaluate links", "skipgram"),
+        ("evaluate ranking", "skipgram"),
+    ],
     "pubmed": [("embed", "gevi-v1"), ("embed", "gevi-v2"), ("evaluate classes", "skipgram")],
     "cora": [("embed", "sdne"), ("embed", "hlane")],
 }
@@ -22,7 +28,10 @@ def compared(dataset: Dataset, command: str, model: str, out: Path) -> list[str]
     options: dict[str, Any] = {"model": model}
     options |= {"features": dataset.features} if model.startswith(("gevi", "hlane")) else {}
     options |= {"labels": dataset.labels} if model == "hlane" or "classes" in command else {}
-    name, until = ("publish", "publish") if command == "embed" else (command, "train")
+    if command == WARM:
+        sparkwalk.publish(dataset.edges, out.with_name("earlier"), **options)
+        options["warm_start"] = out.with_name("earlier")
+    name, until = ("publish", "publish") if command in ("embed", WARM) else (command, "train")
     costs = sparkwalk.dry_run(dataset.edges, out, until, command=name, **options).costs
     reports: list[Any] = []
     listener, before = sparkwalk.Listener(), time.perf_counter()
@@ -47,7 +56,7 @@ def compared(dataset: Dataset, command: str, model: str, out: Path) -> list[str]
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("graphs", nargs="*", default=list(CASES))
-    for command in ("evaluate links", "evaluate ranking"):  # so that nothing is compiled later
+    for command in (WARM, "evaluate links", "evaluate ranking"):  # so that nothing is compiled later
         with scratch_folder() as folder:
             compared(DATASETS["usair"], command, "skipgram", folder / "out")
     print(

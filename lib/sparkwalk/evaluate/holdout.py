@@ -33,6 +33,7 @@ from sparkwalk.store.graph import Graph
 from sparkwalk.store.location import Location
 from sparkwalk.store.parts import read_part, to_array, write_part
 from sparkwalk.store.relations import RELATION
+from sparkwalk.store.sets import is_among
 from sparkwalk.store.stage import Stage
 
 PAIRS_PER_TASK = 2**21
@@ -133,7 +134,7 @@ class Holdout:
             low, high, edge, test = map(to_array, pairs.columns)
             hidden = (low.astype(np.int64) << 32 | high)[edge & test]
             for ties in map(full.ties, task[1]):
-                gone = np.isin(ties.pairs, hidden[(hidden >> 32) % full.shards == ties.nodes[0]])
+                gone = is_among(ties.pairs, hidden[(hidden >> 32) % full.shards == ties.nodes[0]])
                 own = ties.where(
                     (ties.nodes[ties.rows] < ties.neighbour)
                     & ~(gone & ((ties.relation == full.focus) | (not ranking)))
@@ -252,7 +253,7 @@ def write_split(
             )
         if len(graph.relations) > 1:
             elsewhere.append(
-                int(np.isin(edges.pair[edges.test & edges.is_edge], _other_pairs(graph, shard)).sum())
+                int(is_among(edges.pair[edges.test & edges.is_edge], _other_pairs(graph, shard)).sum())
             )
         chance = np.where(edges.test, ranked / hidden, fitted / kept)
         scored = uniforms(stream(seed, "scored", repeat), edges.pair) < chance

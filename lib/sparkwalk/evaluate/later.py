@@ -31,6 +31,7 @@ from sparkwalk.store.graph import Graph
 from sparkwalk.store.location import Location
 from sparkwalk.store.parts import read_part, to_array, write_part
 from sparkwalk.store.relations import Relation
+from sparkwalk.store.sets import is_among, sorted_set
 
 
 class _Sifted(NamedTuple):
@@ -130,7 +131,7 @@ def _split(run: Run, graph: Graph, tested: EdgeRows, repeat: int, ranking: bool,
     def build(folder: Location) -> Split:
         def sift(group: int, table: pa.Table) -> _Sifted:
             if group >= graph.shards:
-                return _Sifted(group, "", 0, 0, 0, len(np.unique(_identity(table, graph))))
+                return _Sifted(group, "", 0, 0, 0, len(sorted_set(_identity(table, graph))))
             new, known = _new_pairs(graph, group, table, ranking)
             name, true = write_part(folder / "new", "pairs", [new._asdict()]), int(new.is_edge.sum())
             return _Sifted(group, name, true, len(new.pair) - true, known, 0)
@@ -199,7 +200,7 @@ def _new_pairs(graph: Graph, shard: int, arcs: pa.Table, ranking: bool) -> tuple
     tested, old = Edges(pair, up, down, np.ones(len(pair), bool)), pairs_of(graph, shard, ranking)
     if ranking and graph.directed:
         tested = as_arcs(tested)
-        new = ~np.isin(2 * tested.pair + (tested.weight > 0), 2 * old.pair + (old.weight > 0))
+        new = ~is_among(2 * tested.pair + (tested.weight > 0), 2 * old.pair + (old.weight > 0))
     else:
-        new = ~np.isin(pair, old.pair)
+        new = ~is_among(pair, old.pair)
     return Edges(*(column[new] for column in tested)), int((~new).sum())

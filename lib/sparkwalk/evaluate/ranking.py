@@ -24,6 +24,7 @@ from sparkwalk.kernels.runs import pieces
 from sparkwalk.predict.scorers import Scorer, all_pairs, row_by_row, transposed
 from sparkwalk.predict.search import Arcs, Queries, arcs_from, queries_of
 from sparkwalk.store.graph import Graph
+from sparkwalk.store.sets import sorted_set
 
 CUTOFFS = (10, 100, 300, 500, 1000, 10_000)
 LIST_LENGTHS = (5, 10, 20, 50, 100)
@@ -93,7 +94,7 @@ def _rank_sample(
 
     def count(own: range) -> list[int]:
         sources = _ends(graph)[0]
-        return [len(np.unique(_true_arcs(graph, hidden, sources, shard)[0])) for shard in own]
+        return [len(sorted_set(_true_arcs(graph, hidden, sources, shard)[0])) for shard in own]
 
     counts = chain(*run.engine.map(count, pieces(graph.shards, graph.pairs, 2**23)))
     firsts = list(accumulate(counts, initial=0))
@@ -101,7 +102,7 @@ def _rank_sample(
     size = min(whole, bounds.queries_for(target_count))
 
     def drawn(shard: int, _: np.ndarray, true: Arcs) -> np.ndarray:
-        return np.unique(true[0])[
+        return sorted_set(true[0])[
             shuffled_all(key, np.arange(firsts[shard], firsts[shard + 1]), whole) < size
         ]
 

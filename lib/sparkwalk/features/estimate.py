@@ -11,11 +11,13 @@ from sparkwalk.store.graph import Graph
 from sparkwalk.store.location import Location
 from sparkwalk.store.parts import (
     from_matrix,
+    read_arrays,
     read_matrix,
     read_part,
-    row_groups,
+    save_arrays,
     to_array,
     to_matrix,
+    write_matrix,
     write_part,
 )
 
@@ -26,12 +28,14 @@ Settle = Callable[[np.ndarray], np.ndarray]
 
 
 def write_known(folder: Location, shard: int, vectors: np.ndarray) -> Location:
-    """A row of zeros is not known."""
-    groups = (
-        {"vector": from_matrix(vectors[rows]), "known": vectors[rows].any(axis=1)}
-        for rows in row_groups(vectors)
-    )
-    return folder / write_part(folder, f"rows-{shard:04}", groups, compress=False)
+    """A row of zeros is not known. A small file beside the matrix says which are."""
+    file = folder / write_matrix(folder, f"rows-{shard:04}", vectors)
+    save_arrays(_flags(file), {"known": vectors.any(axis=1)})
+    return file
+
+
+def _flags(file: Location) -> Location:
+    return file.parent / f"{file.name}.known.npz"
 
 
 def estimate(
@@ -46,6 +50,8 @@ def estimate(
         if not gained:
             break
         reached += gained
+    for file in files:
+        _flags(file).delete()
     return [file.name for file in files], reached
 
 
@@ -58,7 +64,7 @@ def _hop(
     def give(own: range) -> Location:
         known = np.empty(graph.nodes, bool)
         for shard, file in enumerate(files):
-            known[shard :: graph.shards] = to_array(read_part(file, ["known"])["known"])
+            known[shard :: graph.shards] = dict(read_arrays(_flags(file)))["known"]
         takers, givers, weights, first = [], [], [], 0
         for edges in map(graph.adjacency, own):
             crossing = known[edges.nodes][edges.rows] & ~known[edges.neighbour]
@@ -94,6 +100,6 @@ def _hop(
         return written, gained
 
     written, gained = zip(*engine.map(take, range(len(runs))))
-    for file in [*sums_sent, *files]:
+    for file in [*sums_sent, *files, *map(_flags, files)]:
         file.delete()
     return [file for own in written for file in own], sum(gained)

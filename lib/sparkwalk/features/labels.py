@@ -13,6 +13,7 @@ from sparkwalk.store.graph import Graph
 from sparkwalk.store.labels import Labels
 from sparkwalk.store.location import Location
 from sparkwalk.store.parts import to_array, write_part
+from sparkwalk.store.sets import sorted_set
 
 MAX_CLASSES = 20_000
 
@@ -53,8 +54,8 @@ def _write(rows: pa.Table, graph: Graph, folder: Location) -> Labels:
             f"({', '.join(classes['label'][:3].to_pylist())}). Classifying needs from 2 to {MAX_CLASSES:,}."
         )
     numbers = to_array(pc.index_in(rows["label"], classes["label"].combine_chunks()))
-    node, number = np.divmod(np.unique(to_array(rows["node"]).astype(np.int64) << 32 | numbers), 2**32)
-    labelled = len(np.unique(node))
+    node, number = np.divmod(sorted_set(to_array(rows["node"]).astype(np.int64) << 32 | numbers), 2**32)
+    labelled = len(sorted_set(node))
     name = write_part(folder, "labels", [{"node": node.astype(np.int32), "class": number.astype(np.int32)}])
     types = np.unique(graph.ids.type_numbers(rows["id"].combine_chunks()))
     return Labels(

@@ -13,6 +13,7 @@ from sparkwalk.store.graph import Graph
 from sparkwalk.store.labels import PARTS, Labels, LabelSplit
 from sparkwalk.store.location import Location
 from sparkwalk.store.parts import to_array, write_part
+from sparkwalk.store.sets import sorted_set
 
 
 def match_split(run: Run, graph: Graph, labels: Labels, copy: SplitCopy) -> LabelSplit:
@@ -41,7 +42,7 @@ def _write(rows: pa.Table, name: str, graph: Graph, labels: Labels, folder: Loca
                 f"No {part} row of --split ({name}) matches a node that has a label and an edge. {found}, "
                 f"and the graph has ids such as {graph.keys_of(0)[:3].to_pylist()}."
             )
-    nodes = np.unique(to_array(known["node"]))
+    nodes = sorted_set(to_array(known["node"]))
     sizes = {part: len(index) for part, index in members.items() if len(index)}
     isolated = int(np.count_nonzero(nodes >= graph.linked))
     return LabelSplit(

@@ -11,6 +11,7 @@ from sparkwalk.graph.nodes import with_numbers
 from sparkwalk.store.copies import IDS, IdCopy
 from sparkwalk.store.location import Location
 from sparkwalk.store.parts import read_part, to_array, write_part
+from sparkwalk.store.sets import sorted_set
 from sparkwalk.store.stage import Stage
 from sparkwalk.store.vectors import Vectors
 
@@ -25,7 +26,7 @@ class Listed(Stage):
 
     def numbers(self) -> np.ndarray:
         """In order, and each once."""
-        return np.unique(np.concatenate([read_part(file)["node"] for file in self.files("nodes")]))
+        return sorted_set(np.concatenate([read_part(file)["node"] for file in self.files("nodes")]))
 
 
 def match_ids(run: Run, vectors: Vectors, node_type: int, copy: IdCopy) -> Listed:

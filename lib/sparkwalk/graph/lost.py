@@ -20,6 +20,7 @@ from sparkwalk.store.ids import as_text
 from sparkwalk.store.location import Location
 from sparkwalk.store.parts import read_part, to_array
 from sparkwalk.store.relations import MOST_RELATIONS
+from sparkwalk.store.sets import is_among
 from sparkwalk.store.stage import Stage
 
 EDGES_PER_TASK = 2**23
@@ -77,7 +78,7 @@ def measure_lost(run: Run, graph: Graph, earlier: EdgeHashes) -> Lost:
         old, new = _members(old, by_arc), _members(new, by_arc)
         relation = relation if earlier.relations else np.zeros(len(old), np.int8)
         return np.array(
-            [np.bincount(own, minlength=MOST_RELATIONS) for own in (relation, relation[~np.isin(old, new)])]
+            [np.bincount(own, minlength=MOST_RELATIONS) for own in (relation, relation[~is_among(old, new)])]
         )
 
     def build(folder: Location) -> Lost:

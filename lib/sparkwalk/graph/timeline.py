@@ -16,6 +16,7 @@ from sparkwalk.store.graph import Graph
 from sparkwalk.store.location import Location
 from sparkwalk.store.parts import read_arrays, read_part, to_array, write_arrays, write_part
 from sparkwalk.store.relations import MOST_RELATIONS, RELATION, numbers_of
+from sparkwalk.store.sets import is_among
 from sparkwalk.store.stage import Stage
 
 _MARKS = 512
@@ -133,7 +134,7 @@ def _matched(graph: Graph, shard: int, ends: pa.Table) -> pa.Table:
     present = (known[entry] == pair) & (np.where(to_array(ends["outward"]), weight, weight_in) > 0)
     if graph.relations:  # a hidden edge's row must not pass for that of another relation between its nodes
         ties, relation = graph.ties(shard), numbers_of(ends["relation"], graph.relations)
-        present &= np.isin(
+        present &= is_among(
             entry * MOST_RELATIONS + relation, (np.cumsum(ties.firsts) - 1) * MOST_RELATIONS + ties.relation
         )
     rows = (

@@ -1,6 +1,7 @@
 """Read a column of times, and put a moment into its terms."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -15,6 +16,7 @@ from sparkwalk.store.copies import Times
 
 _DAY_OR_MONTH = r"^\d\d?[-/.]\d\d?[-/.]\d{2,4}\b"
 _ZONE = r":\d\d(\.\d+)? ?(Z|[+-]\d\d(:?\d\d)?)$"
+_MOMENT = pa.timestamp("ns")
 _EPOCH = pd.Timestamp(0, tz="UTC")
 _ISO = "%Y-%m-%d" if pd.__version__.startswith("1.") else "ISO8601"
 """pandas 1, which Databricks 15.4 and 16.4 have, takes any ISO format to mean them all."""
@@ -28,9 +30,13 @@ class TimeReader:
     kinds: set[Literal["numbers", "moments"]] = field(default_factory=set)
 
     def read(self, column: pa.Array) -> np.ndarray:
+        if pa.types.is_string(column.type) and not self.form and column.null_count < len(column):
+            with suppress(pa.ArrowInvalid):  # ISO times with no zone, far quicker than by pandas
+                column[:1].cast(_MOMENT)  # a cast takes long to fail
+                column = column.cast(_MOMENT)
         if pa.types.is_temporal(column.type):
             self.kinds.add("moments")
-            return _seconds(pd.to_datetime(column.to_pandas(date_as_object=False), utc=True))
+            return _seconds(pd.to_datetime(column.to_pandas(date_as_object=False), utc=True, cache=False))
         times = np.full(len(column), np.nan) if self.form else NumberReader(False).read(column)
         if np.isfinite(times).any():
             self.kinds.add("numbers")

@@ -22,13 +22,15 @@ from sparkwalk.walks.costs import sample_cost, walk_cost, walk_parts
 
 STAGES = ("partition", "walk", "sample", "train", "publish")
 """Those that a command can stop after."""
-_FORECAST = (*STAGES[:3], "features", "start", *STAGES[3:])
+_FORECAST = (*STAGES[:3], "features", "warm", "start", *STAGES[3:])
 
 _KEY_BYTES = 64
 """For each node, in a join."""
 _COPIED_PER_SECOND = 5e8
 _FEATURE_SECONDS_PER_NODE, _NODES_PER_PART = 6e-5, 40_000
 """To weigh, reduce and match about 50 features of each. A forecast does not read them."""
+_WARM_SECONDS_PER_ENTRY, _WARM_SECONDS_PER_EDGE = 8e-8, 4e-7
+"""To match the earlier vectors and measure their drift, and to compare the two graphs."""
 
 
 def expect(run: Run, edges: EdgeCopy, last: str, evaluation: str | None = None) -> None:
@@ -42,21 +44,22 @@ def forecast(run: Run, edges: EdgeCopy, first: str, last: str, evaluation: str |
     _choose_engine(run, edges)
     settings, resources = run.settings, run.resources()
     size = Size.about(edges.about_nodes, edges.usable, settings)
-    if settings.warm.start:
-        settings = refresh.shortened(settings, size.shards, 0)
     wanted = _FORECAST[_FORECAST.index(first) if first in _FORECAST else 0 : _FORECAST.index(last) + 1]
     if "train" not in wanted:  # so the workers need not be there yet
         settings = replace(settings, cluster=replace(settings.cluster, workers=1))
+    cold = replace(settings, warm=replace(settings.warm, start=None))  # as wherever edges are hidden
+    if settings.warm.start:
+        settings = refresh.shortened(settings, size.shards, 0)
     costs = [cost for cost in stage_costs(size, settings, resources) if cost.stage in wanted]
     if evaluation:
         refuse_untestable(settings, edges, evaluation)
-        costs = _with_evaluation(costs, evaluation, size, settings, resources, len(edges.relations))
+        costs = _with_evaluation(costs, evaluation, size, cold, resources, len(edges.relations))
     elif (first, last) == ("partition", "publish"):
         embedding = costs[:-1]
         for kind in scored_kinds(settings.gates):
             costs[-1:-1] = [
                 own
-                for own in _with_evaluation(embedding, kind, size, settings, resources, len(edges.relations))
+                for own in _with_evaluation(embedding, kind, size, cold, resources, len(edges.relations))
                 if own not in embedding
             ]
     walks = any(cost.stage == "walk" for cost in costs)
@@ -123,6 +126,12 @@ def _learning_costs(size: Size, settings: Settings, resources: Resources) -> lis
             size.nodes * _FEATURE_SECONDS_PER_NODE / min(resources.cores, 1 + size.nodes // _NODES_PER_PART)
         )
         costs.append(Cost("features", seconds, 0, 3 * size.vector_bytes(settings), ""))
+    if settings.warm.start:
+        seconds = (
+            size.vector_bytes(settings) / 4 * _WARM_SECONDS_PER_ENTRY + size.edges * _WARM_SECONDS_PER_EDGE
+        )
+        disk = 2 * size.vector_bytes(settings) + 8 * size.edges
+        costs.append(Cost("warm", seconds, 0, disk, ""))
     if model.starts_cold(settings):
         costs.append(start_cost(size, settings, resources))
     return [*costs, model.cost(size, settings, resources)]
