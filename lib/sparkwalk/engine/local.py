@@ -19,7 +19,7 @@ import pyarrow.compute as pc
 from sparkwalk.engine.base import Engine, Join, Order, Pieces, joined_schema
 from sparkwalk.engine.blas import one_thread
 from sparkwalk.engine.machine import LIBRARY_BYTES, machine_cores, machine_memory
-from sparkwalk.engine.rows import Rows, Tables, at_least, joined
+from sparkwalk.engine.rows import Rows, Tables, at_least, in_order_of, joined
 from sparkwalk.engine.shape import Resources, Shape
 from sparkwalk.engine.transport import Alone, Transport
 from sparkwalk.errors import SparkwalkError
@@ -51,8 +51,8 @@ class LocalEngine(Engine):
             runs = []
             for table in _in_bulk(tables):
                 numbers = to_array(table[column])
-                order = np.argsort(numbers.astype(np.min_scalar_type(numbers.max())), kind="stable")
-                table, (groups, counts) = _spilled(table.take(order)), np.unique(numbers, return_counts=True)
+                table = in_order_of(numbers.astype(np.min_scalar_type(numbers.max())), table)
+                table, (groups, counts) = _spilled(table), np.unique(numbers, return_counts=True)
                 starts = np.cumsum(counts) - counts
                 runs += [
                     (group, table.slice(start, count)) for group, start, count in zip(groups, starts, counts)

@@ -108,6 +108,11 @@ def at_least(rows: int, tables: Tables) -> Tables:
         yield pa.concat_tables(held)
 
 
+def in_order_of(numbers: np.ndarray, table: pa.Table) -> pa.Table:
+    """With no copy if the rows are so already."""
+    return table.take(np.argsort(numbers, kind="stable")) if (numbers[1:] < numbers[:-1]).any() else table
+
+
 def joined(tables: Iterable[pa.Table], schema: pa.Schema) -> pa.Table:
     """One table, even of none."""
     return pa.concat_tables(chain([schema.empty_table()], tables))

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sparkwalk.engine.base import FLOATS_PER_TASK, Join
-from sparkwalk.engine.rows import Rows, Tables, generated
+from sparkwalk.engine.rows import Rows, Tables, generated, in_order_of
 from sparkwalk.engine.run import Run
 from sparkwalk.errors import InputError
 from sparkwalk.kernels.runs import pieces
@@ -88,7 +88,7 @@ def map_matched(
         run.engine.join(nodes, rows, "id", "left"),
         lambda table: to_array(table["node"]) % shards,
         floats / FLOATS_PER_TASK,
-        lambda shard, own: work(shard, own.sort_by("node")),
+        lambda shard, own: work(shard, in_order_of(to_array(own["node"]), own)),
     )
 
 
