@@ -103,9 +103,9 @@ def edge_table(
 ) -> Table:
     """`usual` are more names that a header may have, such as those of an earlier table."""
     edges = run.settings.edges
-    names, ragged = known_names(edges) | words_of(*usual), edges.target_list == FIELDS
     if any(own and own.isdecimal() for own in kind_columns(edges).values()):
-        types = ()  # the rows themselves may begin with two
+        types = usual = ()  # the rows themselves may begin with two types
+    names, ragged = known_names(edges) | words_of(*usual), edges.target_list == FIELDS
     hints = Hints(
         edges.header,
         edges.delimiter,

@@ -48,9 +48,8 @@ def write_table(run: Run, rows: DataFrame, name: str, space: str) -> None:
         try:
             (writer.using(provider) if provider else writer).createOrReplace()
         except AnalysisException as error:
-            if "UNSUPPORTED_FEATURE.TABLE_OPERATION" not in str(
-                error
-            ):  # Spark Connect 3.5 gives no error class
+            # Spark Connect 3.5 gives no error class.
+            if "UNSUPPORTED_FEATURE.TABLE_OPERATION" not in str(error):
                 raise
             place = about["Location"] if about.get("Type") == "EXTERNAL" else None
             _overwrite(rows, name, provider, place, {"sparkwalk.space": space})
