@@ -30,7 +30,7 @@ Settle = Callable[[np.ndarray], np.ndarray]
 def write_known(folder: Location, shard: int, vectors: np.ndarray) -> Location:
     """A row of zeros is not known. A small file beside the matrix says which are."""
     file = folder / write_matrix(folder, f"rows-{shard:04}", vectors)
-    save_arrays(_flags(file), {"known": vectors.any(axis=1)})
+    save_arrays(_flags(file), {"known": np.asarray(vectors.any(axis=1))})
     return file
 
 
