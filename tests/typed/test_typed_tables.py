@@ -60,7 +60,7 @@ def test_one_new_edge_of_text_ids_is_data_unless_it_is_the_graphs_header(tmp_pat
     sparkwalk.embed(write_edges(tmp_path / "e.csv", rows, "who,whom"), out, header=True, **QUICK)
     sparkwalk.encode(write_edges(tmp_path / "new.csv", [("dee", "ann")]), out, tmp_path / "new")
     assert read(tmp_path / "new")["id"].to_pylist() == ["dee"]
-    with pytest.raises(InputError, match="may be a header"):
+    with pytest.raises(InputError, match="has a header, and no rows below it"):
         sparkwalk.encode(write_edges(tmp_path / "new.csv", [], "who,whom"), out, tmp_path / "new")
 
 
