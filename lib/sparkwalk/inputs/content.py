@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from sparkwalk.kernels.hashing import hash_texts
+from sparkwalk.store.sets import sorted_set
 
 _SKETCH = 4096
 
@@ -28,8 +29,7 @@ def fingerprint_hashes(hashes: list[np.ndarray]) -> int:
 def sketch(*hashes: np.ndarray) -> np.ndarray:
     """The lowest distinct hashes, from which `distinct` follows. Give the sketch so far first."""
     ceiling = hashes[0][-1] if len(hashes[0]) == _SKETCH else np.iinfo(np.uint64).max
-    lowest = np.sort(np.concatenate([own[own <= ceiling] for own in hashes]))
-    return np.concatenate([lowest[:1], lowest[1:][lowest[1:] != lowest[:-1]][: _SKETCH - 1]])
+    return sorted_set(np.concatenate([own[own <= ceiling] for own in hashes]))[:_SKETCH].copy()
 
 
 def distinct(lowest: np.ndarray) -> int:
